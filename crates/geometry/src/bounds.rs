@@ -1,0 +1,57 @@
+use glam::Vec3;
+
+/// An axis-aligned box.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub struct Bounds {
+    /// The lowest corner.
+    pub min: Vec3,
+    /// The highest corner.
+    pub max: Vec3,
+}
+
+impl Bounds {
+    /// The box that holds nothing: the identity of [`Bounds::union`].
+    pub const EMPTY: Self = Self { min: Vec3::INFINITY, max: Vec3::NEG_INFINITY };
+
+    /// The smallest box around `points`.
+    #[inline]
+    pub fn of(points: impl IntoIterator<Item = Vec3>) -> Self {
+        points.into_iter().fold(Self::EMPTY, Self::including)
+    }
+
+    /// This box, grown to hold `point`.
+    #[inline]
+    pub fn including(self, point: Vec3) -> Self {
+        Self { min: self.min.min(point), max: self.max.max(point) }
+    }
+
+    /// The smallest box around both.
+    #[inline]
+    pub fn union(self, other: Self) -> Self {
+        Self { min: self.min.min(other.min), max: self.max.max(other.max) }
+    }
+
+    /// Whether the boxes share a point.
+    #[inline]
+    pub fn touches(self, other: Self) -> bool {
+        self.min.cmple(other.max).all() && other.min.cmple(self.max).all()
+    }
+
+    /// The lengths of the sides; zero for the empty box.
+    #[inline]
+    pub fn extent(self) -> Vec3 {
+        (self.max - self.min).max(Vec3::ZERO)
+    }
+
+    /// The longest side. This is "the size" of a model wherever a length is given as a share.
+    #[inline]
+    pub fn size(self) -> f32 {
+        self.extent().max_element()
+    }
+
+    /// The middle of the box.
+    #[inline]
+    pub fn centre(self) -> Vec3 {
+        self.min * 0.5 + self.max * 0.5
+    }
+}
