@@ -1,5 +1,7 @@
 use glam::{Affine2, Vec2, Vec3, Vec4};
 
+use crate::{Anisotropy, Clearcoat, Iridescence, Sheen, Specular, Transmission, Volume};
+
 /// A glTF metal-rough material. Each texture multiplies the factor beside it.
 #[derive(Clone, Debug, PartialEq)]
 pub struct Material {
@@ -37,6 +39,26 @@ pub struct Material {
     pub unlit: bool,
     /// When present, takes the place of base colour, metalness and roughness.
     pub specular_glossiness: Option<SpecularGlossiness>,
+    /// The index of refraction.
+    pub ior: f32,
+    /// How far the index of refraction varies with wavelength: 20 over the Abbe number.
+    pub dispersion: f32,
+    /// The strength and tint of a dielectric's reflection.
+    pub specular: Specular,
+    /// A varnish on top.
+    pub clearcoat: Clearcoat,
+    /// The glow of fibres.
+    pub sheen: Sheen,
+    /// Light that passes through.
+    pub transmission: Transmission,
+    /// What that light meets inside.
+    pub volume: Volume,
+    /// A thin film on top.
+    pub iridescence: Iridescence,
+    /// Stretched highlights.
+    pub anisotropy: Anisotropy,
+    /// The author's own properties, as JSON.
+    pub extras: Option<String>,
 }
 
 impl Default for Material {
@@ -60,7 +82,89 @@ impl Default for Material {
             double_sided: false,
             unlit: false,
             specular_glossiness: None,
+            ior: 1.5,
+            dispersion: 0.0,
+            specular: Specular::default(),
+            clearcoat: Clearcoat::default(),
+            sheen: Sheen::default(),
+            transmission: Transmission::default(),
+            volume: Volume::default(),
+            iridescence: Iridescence::default(),
+            anisotropy: Anisotropy::default(),
+            extras: None,
         }
+    }
+}
+
+/// What a texture's channels hold, which decides how it may be filtered and compressed.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub enum TextureRole {
+    /// sRGB colour.
+    Colour,
+    /// Linear numbers, unrelated from channel to channel.
+    Data,
+    /// A direction.
+    Normal,
+}
+
+/// The one list of texture slots, borrowed as shared or as mutable.
+macro_rules! slots {
+    ($material:ident, $($borrow:tt)+) => {{
+        use TextureRole::{Colour, Data, Normal};
+        let older = ($($borrow)+ $material.specular_glossiness).into_iter().flat_map(|older| {
+            [(Colour, $($borrow)+ older.diffuse_texture), (Colour, $($borrow)+ older.specular_glossiness_texture)]
+        });
+        [
+            (Colour, $($borrow)+ $material.base_colour_texture),
+            (Data, $($borrow)+ $material.metallic_roughness_texture),
+            (Normal, $($borrow)+ $material.normal_texture),
+            (Data, $($borrow)+ $material.occlusion_texture),
+            (Colour, $($borrow)+ $material.emissive_texture),
+            (Data, $($borrow)+ $material.specular.texture),
+            (Colour, $($borrow)+ $material.specular.colour_texture),
+            (Data, $($borrow)+ $material.clearcoat.texture),
+            (Data, $($borrow)+ $material.clearcoat.roughness_texture),
+            (Normal, $($borrow)+ $material.clearcoat.normal_texture),
+            (Colour, $($borrow)+ $material.sheen.colour_texture),
+            (Data, $($borrow)+ $material.sheen.roughness_texture),
+            (Data, $($borrow)+ $material.transmission.texture),
+            (Data, $($borrow)+ $material.volume.thickness_texture),
+            (Data, $($borrow)+ $material.iridescence.texture),
+            (Data, $($borrow)+ $material.iridescence.thickness_texture),
+            (Normal, $($borrow)+ $material.anisotropy.texture),
+        ]
+        .into_iter()
+        .chain(older)
+    }};
+}
+
+impl Material {
+    /// Every texture that is present.
+    pub fn textures(&self) -> impl Iterator<Item = &Texture> {
+        self.textures_by_role().map(|(_, texture)| texture)
+    }
+
+    /// Every texture that is present, with what it holds.
+    pub fn textures_by_role(&self) -> impl Iterator<Item = (TextureRole, &Texture)> {
+        slots!(self, &).filter_map(|(role, slot)| Some((role, slot.as_ref()?)))
+    }
+
+    /// Every texture that is present.
+    pub fn textures_mut(&mut self) -> impl Iterator<Item = &mut Texture> {
+        slots!(self, &mut).filter_map(|(_, slot)| slot.as_mut())
+    }
+
+    /// Removes the textures for which `keep` is false.
+    pub fn retain_textures(&mut self, mut keep: impl FnMut(&Texture) -> bool) {
+        for (_, slot) in slots!(self, &mut) {
+            slot.take_if(|texture| !keep(texture));
+        }
+    }
+
+    /// The UV set that tangents follow, if the material needs tangents.
+    pub fn tangent_uv_set(&self) -> Option<usize> {
+        let directed = self.textures_by_role().find(|&(role, _)| role == TextureRole::Normal);
+        directed.map(|(_, texture)| texture.uv_set).or((self.anisotropy.strength != 0.0).then_some(0))
     }
 }
 
@@ -77,6 +181,18 @@ pub struct SpecularGlossiness {
     pub glossiness: f32,
     /// sRGB specular colour, with linear glossiness in alpha.
     pub specular_glossiness_texture: Option<Texture>,
+}
+
+impl Default for SpecularGlossiness {
+    fn default() -> Self {
+        Self {
+            diffuse: Vec4::ONE,
+            diffuse_texture: None,
+            specular: Vec3::ONE,
+            glossiness: 1.0,
+            specular_glossiness_texture: None,
+        }
+    }
 }
 
 /// What the alpha of the base colour means.

@@ -1,0 +1,112 @@
+//! A primitive's vertices in the world: morphed, then skinned or placed, in `f64`.
+
+use glam::{DAffine3, DMat3, DVec3, Vec3, Vec4};
+
+use crate::{Error, MorphTarget, Placement, Primitive, Scene};
+
+/// The transforms that a scene's nodes give, worked out once.
+pub struct Pose<'a> {
+    scene: &'a Scene,
+    /// For each joint of each skin, from the mesh's space to the world.
+    skins: Vec<Vec<DAffine3>>,
+}
+
+impl<'a> Pose<'a> {
+    /// Fails unless the scene is [valid](Scene::validate).
+    pub fn of(scene: &'a Scene) -> Result<Self, Error> {
+        scene.validate()?;
+        let world = scene.world_transforms()?;
+        let skins = scene.skins.iter().map(|skin| {
+            skin.joints.iter().zip(&skin.inverse_binds).map(|(&joint, &bind)| world[joint] * bind).collect()
+        });
+        Ok(Self { scene, skins: skins.collect() })
+    }
+
+    /// One of the placed mesh's primitives, or one derived from it, in this pose.
+    pub fn place<'b>(&'b self, placement: &Placement, primitive: &'b Primitive) -> Posed<'b> {
+        let node = &self.scene.nodes[placement.node];
+        let mesh = &self.scene.meshes[placement.mesh];
+        let skin = node.skin.filter(|_| !primitive.influence_sets.is_empty());
+        Posed {
+            primitive,
+            transform: placement.transform,
+            joints: skin.map(|skin| &self.skins[skin][..]),
+            morph_weights: if node.morph_weights.is_empty() {
+                &mesh.morph_weights
+            } else {
+                &node.morph_weights
+            },
+        }
+    }
+}
+
+/// One placement of one primitive.
+#[derive(Clone, Copy)]
+pub struct Posed<'a> {
+    /// The vertices before they are moved.
+    pub primitive: &'a Primitive,
+    transform: DAffine3,
+    joints: Option<&'a [DAffine3]>,
+    morph_weights: &'a [f32],
+}
+
+impl Posed<'_> {
+    /// Where a vertex is.
+    #[inline]
+    pub fn position(&self, vertex: usize) -> DVec3 {
+        let local = self.morphed(self.primitive.positions[vertex], vertex, |target| &target.positions);
+        self.transform_at(vertex).transform_point3(local)
+    }
+
+    /// Its unit normal; zero if it has none.
+    #[inline]
+    pub fn normal(&self, vertex: usize) -> Vec3 {
+        let Some(&normal) = self.primitive.normals.get(vertex) else { return Vec3::ZERO };
+        // Cofactors rather than the inverse transpose, which a flattening scale does not have.
+        let DMat3 { x_axis: x, y_axis: y, z_axis: z } = self.transform_at(vertex).matrix3;
+        let cofactors = DMat3::from_cols(y.cross(z), z.cross(x), x.cross(y));
+        let turned = cofactors * self.morphed(normal, vertex, |target| &target.normals);
+        (if x.dot(cofactors.x_axis) < 0.0 { -turned } else { turned }).normalize_or_zero().as_vec3()
+    }
+
+    /// Its unit tangent, with the sign of the bitangent in w; zero if it has none.
+    #[inline]
+    pub fn tangent(&self, vertex: usize) -> Vec4 {
+        let Some(&tangent) = self.primitive.tangents.get(vertex) else { return Vec4::ZERO };
+        let linear = self.transform_at(vertex).matrix3;
+        let turned = linear * self.morphed(tangent.truncate(), vertex, |target| &target.tangents);
+        let sign = if linear.determinant() < 0.0 { -tangent.w } else { tangent.w };
+        turned.normalize_or(DVec3::X).as_vec3().extend(sign)
+    }
+
+    /// Whether the triangles must be rewound to keep their front. A skin's vertices vote.
+    pub fn is_mirrored(&self) -> bool {
+        let voters = if self.joints.is_some() { self.primitive.positions.len() } else { 1 };
+        (0..voters).filter(|&vertex| self.transform_at(vertex).matrix3.determinant() < 0.0).count() * 2
+            > voters
+    }
+
+    #[inline]
+    fn morphed(&self, rest: Vec3, vertex: usize, offsets: impl Fn(&MorphTarget) -> &[Vec3]) -> DVec3 {
+        let active = self.primitive.morph_targets.iter().zip(self.morph_weights).filter(|(_, w)| **w != 0.0);
+        let moves = active.filter_map(|(target, &weight)| Some(*offsets(target).get(vertex)? * weight));
+        moves.fold(rest.as_dvec3(), |sum, offset| sum + offset.as_dvec3())
+    }
+
+    #[inline]
+    fn transform_at(&self, vertex: usize) -> DAffine3 {
+        let Some(joints) = self.joints else { return self.transform };
+        // Dividing by the total in `f64` keeps rounded weights from shaking a model that is far from zero.
+        let total: f64 = self.primitive.influences(vertex).map(|(_, weight)| f64::from(weight)).sum();
+        if total <= 0.0 {
+            return self.transform;
+        }
+        let mut blend = DAffine3::ZERO;
+        for (joint, weight) in self.primitive.influences(vertex) {
+            let share = f64::from(weight) / total;
+            blend.matrix3 += joints[joint].matrix3 * share;
+            blend.translation += joints[joint].translation * share;
+        }
+        blend
+    }
+}
