@@ -1,9 +1,21 @@
-//! Geometry that every meshkiln job shares: bounds, plain triangle meshes, progress and cancellation.
+//! Geometry that every meshkiln job shares: plain triangle meshes, their topology and health, BVH
+//! building, and progress and cancellation.
 
 mod bounds;
+pub mod bvh;
+mod groups;
+mod health;
 mod mesh;
+mod normals;
+mod overlap;
 mod progress;
+pub mod shapes;
+pub mod topology;
 
 pub use bounds::Bounds;
+pub use groups::{DisjointSets, Groups};
+pub use health::{Health, Piece, pieces};
 pub use mesh::TriangleMesh;
+pub use normals::corner_normals;
+pub use overlap::{overlapping_uv_triangles, self_intersecting_triangles};
 pub use progress::{Cancelled, Progress};

@@ -1,0 +1,178 @@
+//! Binary bounding volume hierarchies, built top-down with the binned surface area heuristic (Wald 2007).
+//!
+//! Subtrees are built in parallel, and the tree is the same on any number of threads.
+
+use glam::{Vec3, Vec3A};
+use rayon::prelude::*;
+
+use crate::Bounds;
+
+/// No path from the root has more nodes than this, so traversal can use a fixed stack.
+pub const MAX_DEPTH: u32 = 56;
+/// From this depth on, halving the items keeps 2^30 of them within [`MAX_DEPTH`].
+const BALANCED_FROM: u32 = 26;
+const BINS: usize = 16;
+const PARALLEL_FROM: usize = 1 << 12;
+/// Bins are filled from a sample of this many items: more do not move the best plane.
+const SAMPLE: usize = 1 << 9;
+
+/// A box around a leaf's items or around two children.
+#[derive(Clone, Copy, Debug)]
+pub struct Node {
+    /// The box.
+    pub bounds: Bounds,
+    /// A leaf's first place in [`Bvh::order`]; otherwise how far after this node its second child lies.
+    /// The first child follows it directly.
+    pub offset: u32,
+    /// A leaf's number of items; zero otherwise.
+    pub count: u32,
+}
+
+/// A tree over numbered boxes.
+#[derive(Clone, Debug, Default)]
+pub struct Bvh {
+    /// In depth-first order. Empty if there are no items.
+    pub nodes: Vec<Node>,
+    /// The items, leaf by leaf.
+    pub order: Vec<u32>,
+}
+
+#[derive(Clone, Copy)]
+struct Item {
+    min: Vec3,
+    index: u32,
+    max: Vec3,
+}
+
+#[derive(Clone, Copy)]
+struct Span {
+    min: Vec3A,
+    max: Vec3A,
+}
+
+impl Span {
+    const EMPTY: Self = Self { min: Vec3A::INFINITY, max: Vec3A::NEG_INFINITY };
+
+    #[inline]
+    fn of(item: &Item) -> Self {
+        Self { min: item.min.into(), max: item.max.into() }
+    }
+
+    #[inline]
+    fn union(self, other: Self) -> Self {
+        Self { min: self.min.min(other.min), max: self.max.max(other.max) }
+    }
+
+    #[inline]
+    fn half_area(self) -> f32 {
+        let extent = (self.max - self.min).max(Vec3A::ZERO);
+        extent.x * extent.y + extent.z * (extent.x + extent.y)
+    }
+}
+
+impl Bvh {
+    /// Builds a tree over `count` items, with at most `leaf_size` in a leaf.
+    pub fn new(count: usize, leaf_size: usize, bounds_of: impl Fn(usize) -> Bounds + Sync) -> Self {
+        let item = |index: usize| {
+            let Bounds { min, max } = bounds_of(index);
+            Item { min, index: index as u32, max }
+        };
+        let mut items: Vec<Item> = (0..count).into_par_iter().with_min_len(PARALLEL_FROM).map(item).collect();
+        let mut nodes = Vec::new();
+        if count > 0 {
+            build(&mut items, 0, 1, leaf_size.max(1), &mut nodes);
+        }
+        Self { nodes, order: items.iter().map(|item| item.index).collect() }
+    }
+
+    /// Calls `visit` with the items of every leaf whose box touches `region`.
+    pub fn for_each_near(&self, region: Bounds, mut visit: impl FnMut(usize)) {
+        let (mut stack, mut height) = ([0; MAX_DEPTH as usize + 1], usize::from(!self.nodes.is_empty()));
+        while height > 0 {
+            height -= 1;
+            let at = stack[height];
+            let node: &Node = &self.nodes[at];
+            if !node.bounds.touches(region) {
+                continue;
+            }
+            if node.count == 0 {
+                stack[height..height + 2].copy_from_slice(&[at + 1, at + node.offset as usize]);
+                height += 2;
+            } else {
+                self.order[node.offset as usize..][..node.count as usize]
+                    .iter()
+                    .for_each(|&i| visit(i as usize));
+            }
+        }
+    }
+}
+
+/// Appends the subtree over `items`, which begin at place `first` of the whole order.
+fn build(items: &mut [Item], first: usize, depth: u32, leaf_size: usize, nodes: &mut Vec<Node>) {
+    let at = nodes.len();
+    if items.len() <= leaf_size {
+        let span = items.iter().map(Span::of).fold(Span::EMPTY, Span::union);
+        let bounds = Bounds { min: span.min.into(), max: span.max.into() };
+        return nodes.push(Node { bounds, offset: first as u32, count: items.len() as u32 });
+    }
+    nodes.push(Node { bounds: Bounds::EMPTY, offset: 0, count: 0 });
+    let (parallel, middle) = (items.len() >= PARALLEL_FROM, split(items, depth, leaf_size));
+    let (left, right) = items.split_at_mut(middle);
+    let second;
+    if parallel {
+        let mut later = Vec::new();
+        rayon::join(
+            || build(left, first, depth + 1, leaf_size, nodes),
+            || build(right, first + middle, depth + 1, leaf_size, &mut later),
+        );
+        second = nodes.len();
+        nodes.append(&mut later);
+    } else {
+        build(left, first, depth + 1, leaf_size, nodes);
+        second = nodes.len();
+        build(right, first + middle, depth + 1, leaf_size, nodes);
+    }
+    let bounds = nodes[at + 1].bounds.union(nodes[second].bounds);
+    nodes[at] = Node { bounds, offset: (second - at) as u32, count: 0 };
+}
+
+/// Reorders `items` into two groups, neither empty, and returns the size of the first.
+fn split(items: &mut [Item], depth: u32, leaf_size: usize) -> usize {
+    let sample = items.iter().step_by((items.len() / SAMPLE) | 1);
+    let centres = sample.clone().map(Span::of).fold(Span::EMPTY, |centres, span| {
+        centres.union(Span { min: span.min + span.max, max: span.min + span.max })
+    });
+    let extent = centres.max - centres.min;
+    let axis = extent.max_position();
+    let centre = |item: &Item| item.min[axis] + item.max[axis];
+    let scale = (BINS as f32 - 0.01) / extent[axis];
+    if depth >= BALANCED_FROM || items.len() <= 2 * leaf_size || !scale.is_normal() {
+        let middle = items.len() / 2;
+        items.select_nth_unstable_by(middle, |a, b| centre(a).total_cmp(&centre(b)));
+        return middle;
+    }
+
+    let bin_of = |item: &Item| (((centre(item) - centres.min[axis]) * scale) as usize).min(BINS - 1);
+    let mut bins = [(Span::EMPTY, 0.0f32); BINS];
+    for item in sample {
+        let bin = &mut bins[bin_of(item)];
+        *bin = (bin.0.union(Span::of(item)), bin.1 + 1.0);
+    }
+    let (mut costs, mut below, mut above) = ([0.0; BINS], (Span::EMPTY, 0.0), (Span::EMPTY, 0.0));
+    for plane in 1..BINS {
+        below = (below.0.union(bins[plane - 1].0), below.1 + bins[plane - 1].1);
+        above = (above.0.union(bins[BINS - plane].0), above.1 + bins[BINS - plane].1);
+        costs[plane] += below.0.half_area() * below.1;
+        costs[BINS - plane] += above.0.half_area() * above.1;
+    }
+    let plane = (2..BINS).fold(1, |best, plane| if costs[plane] < costs[best] { plane } else { best });
+
+    // Swapping every item avoids a branch that no predictor can learn.
+    let mut middle = 0;
+    for index in 0..items.len() {
+        let goes_first = bin_of(&items[index]) < plane;
+        items.swap(index, middle);
+        middle += usize::from(goes_first);
+    }
+    middle.clamp(1, items.len() - 1)
+}
