@@ -1,1 +1,24 @@
-//! File formats for meshkiln.
+//! File formats for meshkiln: one [`read`] and one [`write`], which go by the file's extension.
+//!
+//! Nothing in a file is trusted. A count is checked against the file's size before memory is taken
+//! for it, references stay near the model, and names from a model never become paths of output.
+
+#[cfg(target_endian = "big")]
+compile_error!("binary formats are read and written as they lie in little-endian memory");
+
+mod assets;
+mod error;
+mod format;
+mod gltf;
+mod images;
+mod output;
+mod polygon;
+mod read;
+mod values;
+mod write;
+
+pub use error::{ImageError, ReadError, ReadFault, WriteError, WriteFault};
+pub use format::Format;
+pub use images::{ImageFormat, ImageHeader, MAX_IMAGE_SIDE, decode_image, image_header};
+pub use read::{ReadOptions, Textures, read};
+pub use write::{WriteOptions, WriteReport, check_output, write};

@@ -1,0 +1,176 @@
+//! The files that a model refers to.
+//!
+//! Invariant: a file is only opened if, with links resolved, it lies under the model's folder, a
+//! `textures` folder beside that, or a root that the user named. A model from a stranger thus cannot
+//! have other files copied into the output. URLs are never fetched.
+
+use std::collections::HashMap;
+use std::ffi::OsStr;
+use std::fs;
+use std::path::{Component, Path, PathBuf};
+use std::sync::Arc;
+
+use meshkiln_scene::{Image, ImageData, Scene, Source};
+
+use crate::{ReadFault, ReadOptions, Textures, image_header};
+
+/// What a reader gathers besides the model's own file.
+pub(crate) struct Assets {
+    textures: Textures,
+    /// The model's folder.
+    folder: PathBuf,
+    /// Where files may lie.
+    roots: Vec<PathBuf>,
+    /// Where a file is looked for by its name when its path leads nowhere.
+    search: Vec<PathBuf>,
+    images: Vec<Image>,
+    image_of_file: HashMap<PathBuf, Option<usize>>,
+    source: Source,
+}
+
+impl Assets {
+    pub fn new(model: &Path, options: &ReadOptions) -> Result<Self, ReadFault> {
+        if !fs::metadata(model)?.is_file() {
+            return Err(std::io::Error::other("it is not a file").into());
+        }
+        let folder = folder_of(model).canonicalize()?;
+        // A link called `textures` must not widen the search, so these are not resolved.
+        let textures_in = |folder: &Path| entry(folder, "textures".as_ref());
+        let mut roots = vec![folder.clone()];
+        roots.extend(folder.parent().and_then(textures_in));
+        for root in &options.asset_roots {
+            let named = |error| std::io::Error::other(format!("--asset-root {}: {error}", root.display()));
+            roots.push(root.canonicalize().map_err(named)?);
+        }
+        let search =
+            roots.iter().flat_map(|root| [Some(root.clone()), textures_in(root)]).flatten().collect();
+        let source = Source { files: vec![model.to_owned()], warnings: Vec::new() };
+        let (images, image_of_file) = Default::default();
+        Ok(Self { textures: options.textures, folder, roots, search, images, image_of_file, source })
+    }
+
+    /// Gives the scene its images and its source.
+    pub fn hand_over(self, scene: &mut Scene) {
+        scene.images = self.images;
+        scene.source = self.source;
+    }
+
+    /// Tells the user, once, of something that was left out or mended.
+    pub fn warn(&mut self, warning: String) {
+        if !self.source.warnings.contains(&warning) {
+            self.source.warnings.push(warning);
+        }
+    }
+
+    /// Finds a file that the geometry cannot do without.
+    pub fn buffer(&mut self, reference: &str) -> Result<PathBuf, ReadFault> {
+        self.find(reference, None).ok_or_else(|| self.missing("buffer", reference, false))
+    }
+
+    /// The index of the image in a file, named relative to `base` or else to the model's folder.
+    pub fn image_file(&mut self, reference: &str, base: Option<&Path>) -> Result<Option<usize>, ReadFault> {
+        let Some(path) = self.find(reference, base) else {
+            return self.go_without(self.missing("texture", reference, true));
+        };
+        if let Some(&index) = self.image_of_file.get(&path) {
+            return Ok(index);
+        }
+        let name = path.file_name().unwrap_or_default().to_string_lossy().into_owned();
+        let unreadable = |error| std::io::Error::other(format!("{}: {error}", path.display())).into();
+        let index = self.image(name, || Ok(fs::read(&path).map_err::<ReadFault, _>(unreadable)?.into()))?;
+        self.image_of_file.insert(path, index);
+        Ok(index)
+    }
+
+    /// Adds an image, unless textures are skipped or it is unusable and may be missing.
+    pub fn image(
+        &mut self,
+        name: String,
+        bytes: impl FnOnce() -> Result<Arc<[u8]>, ReadFault>,
+    ) -> Result<Option<usize>, ReadFault> {
+        if self.textures == Textures::Skip {
+            return Ok(None);
+        }
+        let image = Image { name, data: ImageData::Encoded(bytes()?) };
+        if let Err(error) = image_header(&image) {
+            return self.go_without(ReadFault::Texture(error));
+        }
+        self.images.push(image);
+        Ok(Some(self.images.len() - 1))
+    }
+
+    fn go_without<T>(&mut self, fault: ReadFault) -> Result<Option<T>, ReadFault> {
+        match (self.textures, fault) {
+            (Textures::Required, fault) => return Err(fault),
+            (Textures::IfFound, ReadFault::MissingAsset { kind, reference, .. }) => {
+                self.warn(format!("{kind} `{reference}` was not found, and is left out"));
+            }
+            (Textures::IfFound, ReadFault::Texture(error)) => self.warn(format!("left out: {error}")),
+            _ => {}
+        }
+        Ok(None)
+    }
+
+    fn missing(&self, kind: &'static str, reference: &str, optional: bool) -> ReadFault {
+        ReadFault::MissingAsset {
+            kind,
+            reference: reference.to_owned(),
+            searched: self.search.clone(),
+            optional,
+        }
+    }
+
+    fn find(&mut self, reference: &str, base: Option<&Path>) -> Option<PathBuf> {
+        let path = self.locate(reference, base.unwrap_or(&self.folder))?;
+        if !self.source.files.contains(&path) {
+            self.source.files.push(path.clone());
+        }
+        Some(path)
+    }
+
+    fn locate(&self, reference: &str, base: &Path) -> Option<PathBuf> {
+        let steps: Vec<&str> =
+            reference.split(['/', '\\']).filter(|step| !["", "."].contains(step)).collect();
+        let permitted = |path: &PathBuf| self.roots.iter().any(|root| path.starts_with(root));
+        if !reference.starts_with(['/', '\\'])
+            && let Some(path) = follow(base, &steps)
+        {
+            // Where the path does lead to a file, another of the same name would be the wrong one.
+            return Some(path).filter(permitted);
+        }
+        // An absolute path, or one from another machine: try ever shorter ends of it.
+        let first = steps.iter().rposition(|&step| step == "..").map_or(0, |up| up + 1);
+        (first.max(steps.len().saturating_sub(LONGEST_END))..steps.len()).find_map(|start| {
+            let folders = [base].into_iter().chain(self.search.iter().map(PathBuf::as_path));
+            folders.filter_map(|folder| follow(folder, &steps[start..])).find(permitted)
+        })
+    }
+}
+
+/// The most folders of a foreign path that are matched.
+const LONGEST_END: usize = 16;
+
+/// The folder that holds a file, which is `.` for a bare name.
+pub(crate) fn folder_of(file: &Path) -> &Path {
+    file.parent().filter(|folder| !folder.as_os_str().is_empty()).unwrap_or(Path::new("."))
+}
+
+/// The real path of the plain file that `steps` lead to.
+fn follow(folder: &Path, steps: &[&str]) -> Option<PathBuf> {
+    let path = steps.iter().try_fold(folder.to_owned(), |path, step| entry(&path, step.as_ref()))?;
+    path.canonicalize().ok().filter(|path| path.is_file())
+}
+
+/// What `folder` holds under `name`, or else under that name in another letter case.
+fn entry(folder: &Path, name: &OsStr) -> Option<PathBuf> {
+    if matches!(Path::new(name).components().next()?, Component::Prefix(_)) {
+        return None;
+    }
+    let exact = folder.join(name);
+    if exact.exists() {
+        return Some(exact);
+    }
+    let folded = |name: &OsStr| name.to_string_lossy().to_lowercase();
+    let entries = fs::read_dir(folder).ok()?.flatten();
+    entries.filter(|entry| folded(&entry.file_name()) == folded(name)).map(|entry| entry.path()).min()
+}

@@ -1,0 +1,90 @@
+//! Files on their way to disk.
+//!
+//! Invariant: each is written under a temporary name in its folder, and none is renamed into place
+//! until all are complete, so a failure leaves what was there before.
+
+use std::fs::File;
+use std::io::{self, BufWriter, Write};
+use std::path::{Path, PathBuf};
+
+use tempfile::NamedTempFile;
+
+use crate::assets::folder_of;
+use crate::{WriteFault, WriteReport};
+
+/// A model's file, and those that go beside it.
+pub(crate) struct Output<'a> {
+    target: &'a Path,
+    inputs: Vec<&'a Path>,
+    staged: Vec<(NamedTempFile, PathBuf)>,
+}
+
+impl<'a> Output<'a> {
+    /// Fails if `target` could not be written.
+    pub fn new(target: &'a Path, inputs: impl IntoIterator<Item = &'a PathBuf>) -> Result<Self, WriteFault> {
+        let folder = folder_of(target);
+        if !folder.is_dir() {
+            return Err(WriteFault::MissingFolder(folder.to_owned()));
+        }
+        let inputs = inputs.into_iter().map(PathBuf::as_path).collect();
+        let output = Self { target, inputs, staged: Vec::new() };
+        output.create(target)?;
+        Ok(output)
+    }
+
+    /// Writes the model's own file, and puts everything in place.
+    pub fn finish(
+        mut self,
+        content: impl FnOnce(&mut BufWriter<&File>) -> io::Result<()>,
+    ) -> Result<WriteReport, WriteFault> {
+        self.stage(self.target.to_owned(), content)?;
+        let mut report = WriteReport::default();
+        for (file, path) in self.staged {
+            report.bytes += file.persist(&path).map_err(|failure| failure.error)?.metadata()?.len();
+            report.files.push(path);
+        }
+        report.files.rotate_right(1);
+        Ok(report)
+    }
+
+    /// Writes a file named as the target, with `ending` for its extension, and returns that name.
+    pub fn beside(
+        &mut self,
+        ending: &str,
+        content: impl FnOnce(&mut BufWriter<&File>) -> io::Result<()>,
+    ) -> Result<String, WriteFault> {
+        let name = self.target.file_stem().unwrap_or_default().to_string_lossy() + ending;
+        // The name goes into a line of text, where spaces and `#` would end it for many readers.
+        let name = name.replace(|c: char| c.is_whitespace() || c.is_control() || c == '#' || c == '\\', "_");
+        self.stage(self.target.with_file_name(&name), content)?;
+        Ok(name)
+    }
+
+    fn stage(
+        &mut self,
+        path: PathBuf,
+        content: impl FnOnce(&mut BufWriter<&File>) -> io::Result<()>,
+    ) -> Result<(), WriteFault> {
+        let file = self.create(&path)?;
+        let mut writer = BufWriter::with_capacity(1 << 18, file.as_file());
+        content(&mut writer)?;
+        writer.flush()?;
+        drop(writer);
+        self.staged.push((file, path));
+        Ok(())
+    }
+
+    fn create(&self, path: &Path) -> Result<NamedTempFile, WriteFault> {
+        if path.is_dir() {
+            return Err(WriteFault::IsFolder(path.to_owned()));
+        }
+        let replaced =
+            |input: &&&Path| path.is_file() && same_file::is_same_file(input, path).unwrap_or(false);
+        if let Some(input) = self.inputs.iter().find(replaced) {
+            return Err(WriteFault::ReplacesInput(input.to_path_buf()));
+        }
+        // Opened as any new file is, since a temporary file's own permissions are private.
+        let create = |path: &Path| File::create_new(path);
+        Ok(tempfile::Builder::new().prefix(".meshkiln-").make_in(folder_of(path), create)?)
+    }
+}
