@@ -10,9 +10,9 @@ use std::fs;
 use std::path::{Component, Path, PathBuf};
 use std::sync::Arc;
 
-use meshkiln_scene::{Image, ImageData, Scene, Source};
+use meshkiln_scene::{Image, ImageData, Pixels, Scene, Source};
 
-use crate::{ReadFault, ReadOptions, Textures, image_header};
+use crate::{ReadFault, ReadOptions, Textures, decode_image, image_header};
 
 /// What a reader gathers besides the model's own file.
 pub(crate) struct Assets {
@@ -25,6 +25,7 @@ pub(crate) struct Assets {
     search: Vec<PathBuf>,
     images: Vec<Image>,
     image_of_file: HashMap<PathBuf, Option<usize>>,
+    derived: HashMap<String, Option<usize>>,
     source: Source,
 }
 
@@ -45,8 +46,8 @@ impl Assets {
         let search =
             roots.iter().flat_map(|root| [Some(root.clone()), textures_in(root)]).flatten().collect();
         let source = Source { files: vec![model.to_owned()], warnings: Vec::new() };
-        let (images, image_of_file) = Default::default();
-        Ok(Self { textures: options.textures, folder, roots, search, images, image_of_file, source })
+        let (images, image_of_file, derived) = Default::default();
+        Ok(Self { textures: options.textures, folder, roots, search, images, image_of_file, derived, source })
     }
 
     /// Gives the scene its images and its source.
@@ -65,6 +66,14 @@ impl Assets {
     /// Finds a file that the geometry cannot do without.
     pub fn buffer(&mut self, reference: &str) -> Result<PathBuf, ReadFault> {
         self.find(reference, None).ok_or_else(|| self.missing("buffer", reference, false))
+    }
+
+    /// Finds an MTL file, which only matters if it is `needed` by some face.
+    pub fn material_library(&mut self, reference: &str, needed: bool) -> Result<Option<PathBuf>, ReadFault> {
+        match self.find(reference, None) {
+            None if needed => self.go_without(self.missing("material library", reference, true)),
+            found => Ok(found.filter(|_| needed)),
+        }
     }
 
     /// The index of the image in a file, named relative to `base` or else to the model's folder.
@@ -97,6 +106,30 @@ impl Assets {
         }
         self.images.push(image);
         Ok(Some(self.images.len() - 1))
+    }
+
+    /// The pixels of an image, unless it is damaged and may be missing.
+    pub fn pixels(&mut self, image: usize) -> Result<Option<Arc<Pixels>>, ReadFault> {
+        decode_image(&self.images[image])
+            .map(Some)
+            .or_else(|error| self.go_without(ReadFault::Texture(error)))
+    }
+
+    /// Adds an image that is made of others, once for each `name`.
+    pub fn derived_image(
+        &mut self,
+        name: String,
+        make: impl FnOnce(&mut Self) -> Result<Option<Pixels>, ReadFault>,
+    ) -> Result<Option<usize>, ReadFault> {
+        if let Some(&index) = self.derived.get(&name) {
+            return Ok(index);
+        }
+        let index = make(self)?.map(|pixels| {
+            self.images.push(Image { name: name.clone(), data: ImageData::Pixels(Arc::new(pixels)) });
+            self.images.len() - 1
+        });
+        self.derived.insert(name, index);
+        Ok(index)
     }
 
     fn go_without<T>(&mut self, fault: ReadFault) -> Result<Option<T>, ReadFault> {

@@ -1,4 +1,4 @@
-//! File formats for meshkiln: one [`read`] and one [`write`], which go by the file's extension.
+//! File formats for meshkiln: one [`read()`] and one [`write()`], which go by the file's extension.
 //!
 //! Nothing in a file is trusted. A count is checked against the file's size before memory is taken
 //! for it, references stay near the model, and names from a model never become paths of output.
@@ -7,18 +7,29 @@
 compile_error!("binary formats are read and written as they lie in little-endian memory");
 
 mod assets;
+mod dropped;
 mod error;
+mod fbx;
 mod format;
 mod gltf;
 mod images;
+mod loose_maps;
+mod obj;
 mod output;
+mod placed;
+mod plain;
+mod plain_maps;
+mod ply;
 mod polygon;
 mod read;
+mod stl;
+mod text;
 mod values;
+mod window;
 mod write;
 
 pub use error::{ImageError, ReadError, ReadFault, WriteError, WriteFault};
 pub use format::Format;
-pub use images::{ImageFormat, ImageHeader, MAX_IMAGE_SIDE, decode_image, image_header};
-pub use read::{ReadOptions, Textures, read};
-pub use write::{WriteOptions, WriteReport, check_output, write};
+pub use images::{ImageFormat, ImageHeader, MAX_IMAGE_SIDE, decode_image, image_header, read_environment};
+pub use read::{Moment, ReadOptions, Textures, Up, read};
+pub use write::{TextureFormat, WriteOptions, WriteReport, check_output, write};

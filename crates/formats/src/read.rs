@@ -1,9 +1,15 @@
+use std::borrow::Cow;
 use std::path::{Path, PathBuf};
 
-use meshkiln_scene::Scene;
+use glam::{DAffine3, DVec3, Vec3};
+use meshkiln_geometry::Bounds;
+use meshkiln_scene::{Scene, origin_for};
+use rayon::prelude::*;
 
 use crate::assets::Assets;
-use crate::{Format, ReadError, ReadFault, gltf};
+use crate::plain::give_plain_materials;
+use crate::values::unit_normals;
+use crate::{Format, ReadError, ReadFault, fbx, gltf, obj, ply, stl};
 
 /// How to read a model.
 #[derive(Clone, Debug, Default, PartialEq)]
@@ -12,6 +18,10 @@ pub struct ReadOptions {
     pub textures: Textures,
     /// More folders in which, and below which, the model's references may lie.
     pub asset_roots: Vec<PathBuf>,
+    /// Which axis points up in an OBJ, PLY or STL file. glTF and FBX say so themselves.
+    pub up: Up,
+    /// The pose to put the model in; the one that its nodes give if absent.
+    pub pose: Option<Moment>,
 }
 
 /// What to do about a model's textures and material libraries.
@@ -26,6 +36,28 @@ pub enum Textures {
     Skip,
 }
 
+/// The axis that points up.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub enum Up {
+    /// As in glTF.
+    #[default]
+    Y,
+    /// As in CAD, 3D printing and surveys.
+    Z,
+}
+
+/// A moment in one of a model's animations.
+#[derive(Clone, Debug, PartialEq)]
+pub struct Moment {
+    /// The animation's name, or its index from 0.
+    pub animation: String,
+    /// Seconds from its start. Past its end, the last pose holds.
+    pub time: f32,
+}
+
+/// The name of the nodes that hold a far origin or a change of axes.
+pub(crate) const ADDED_ROOT: &str = "placement";
+
 /// Reads a model. The result is [valid](Scene::validate), its images are still encoded, and its
 /// [`source`](Scene::source) lists the files that it came from.
 pub fn read(path: &Path, options: &ReadOptions) -> Result<Scene, ReadError> {
@@ -34,12 +66,56 @@ pub fn read(path: &Path, options: &ReadOptions) -> Result<Scene, ReadError> {
 
 fn read_scene(path: &Path, options: &ReadOptions) -> Result<Scene, ReadFault> {
     let format = Format::of(path).ok_or(ReadFault::UnknownFormat)?;
+    let mut scene = read_about(DVec3::ZERO, path, format, options)?;
+    if matches!(format, Format::Obj | Format::Ply | Format::Stl) {
+        // Only the whole model tells whether it is far from zero, and by then digits are lost.
+        let origin = origin_of(&scene);
+        if origin != DVec3::ZERO {
+            drop(scene);
+            scene = read_about(origin, path, format, options)?;
+            scene.add_root(ADDED_ROOT, DAffine3::from_translation(origin));
+        }
+        if options.up == Up::Z {
+            scene.add_root(ADDED_ROOT, DAffine3::from_cols(DVec3::X, DVec3::NEG_Z, DVec3::Y, DVec3::ZERO));
+        }
+    } else if options.up == Up::Z {
+        scene.source.warnings.push(format!("--up is ignored, since {format} says which way is up"));
+    }
+    if let Some(moment) = &options.pose {
+        scene.pose(scene.find_animation(&moment.animation)?, moment.time)?;
+    }
+    Ok(scene)
+}
+
+/// Reads the file, with the positions of formats without a hierarchy relative to `origin`.
+fn read_about(origin: DVec3, path: &Path, format: Format, options: &ReadOptions) -> Result<Scene, ReadFault> {
     let mut assets = Assets::new(path, options)?;
     let mut scene = match format {
         Format::Glb | Format::Gltf => gltf::read(path, &mut assets)?,
-        _ => return Err(ReadFault::UnknownFormat),
+        Format::Obj => obj::read(path, origin, &mut assets)?,
+        Format::Ply => ply::read(path, origin, &mut assets)?,
+        Format::Stl => stl::read(path, origin)?,
+        Format::Fbx => fbx::read(path, &mut assets)?,
     };
+    if !matches!(format, Format::Glb | Format::Gltf) {
+        give_plain_materials(&mut scene);
+    }
     assets.hand_over(&mut scene);
     scene.validate()?;
+    scene.remove_unused_images();
+    for primitive in scene.meshes.iter_mut().flat_map(|mesh| &mut mesh.primitives) {
+        if primitive.normals.iter().all(|&normal| normal == Vec3::ZERO) {
+            primitive.normals = Vec::new();
+        } else if let Cow::Owned(mended) = unit_normals(primitive) {
+            primitive.normals = mended;
+        }
+    }
     Ok(scene)
+}
+
+fn origin_of(scene: &Scene) -> DVec3 {
+    let primitives: Vec<_> = scene.meshes.iter().flat_map(|mesh| &mesh.primitives).collect();
+    let blocks = primitives.par_iter().flat_map(|primitive| primitive.positions.par_chunks(1 << 16));
+    let bounds = blocks.map(|block| Bounds::of(block.iter().copied())).reduce_with(Bounds::union);
+    bounds.map_or(DVec3::ZERO, |bounds| origin_for(bounds.min.as_dvec3(), bounds.max.as_dvec3()))
 }

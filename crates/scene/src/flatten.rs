@@ -9,10 +9,8 @@ use glam::{DVec3, Vec2, Vec3, Vec4};
 use meshkiln_geometry::TriangleMesh;
 use rayon::prelude::*;
 
-use crate::{Error, FlatMesh, MAX_TRIANGLES, Part, Pose, Posed, Primitive, Scene};
-
-/// The fewest vertices or triangles worth handing to another thread.
-const GRAIN: usize = 1 << 13;
+use crate::posed::GRAIN;
+use crate::{Error, FlatMesh, Part, Pose, Posed, Primitive, Scene};
 
 /// The point that the positions of a model within these bounds should be relative to: zero, unless
 /// the model is more than 64 of its sizes from there, where `f32` has lost six bits of its detail.
@@ -25,10 +23,8 @@ impl Scene {
     /// Every drawn triangle, in the pose that the nodes give. Points and lines are left out.
     pub fn flatten(&self) -> Result<FlatMesh, Error> {
         let pose = Pose::of(self)?;
-        match self.triangle_count() {
-            0 => return Ok(FlatMesh::default()),
-            count if count > MAX_TRIANGLES => return Err(Error::TooManyTriangles { count }),
-            _ => {}
+        if self.check_triangle_limit()? == 0 {
+            return Ok(FlatMesh::default());
         }
         let placements = self.placements()?;
         let mut is_drawn = vec![false; self.meshes.len()];
@@ -81,7 +77,7 @@ impl Layout<'_> {
     /// The flat mesh, but for its list of parts.
     fn fill(&self) -> Result<FlatMesh, Error> {
         u32::try_from(self.vertex_count()).map_err(|_| self.too_large())?;
-        let origin = self.origin();
+        let origin = Posed::bounds(self.posed).map_or(DVec3::ZERO, |[min, max]| origin_for(min, max));
         let positions =
             self.attribute(|_| true, |posed, vertex| (posed.position(vertex) - origin).as_vec3())?;
         if let Some(part) = self.parts.iter().find(|part| !all_finite(&positions[part.vertices.clone()])) {
@@ -115,15 +111,6 @@ impl Layout<'_> {
             colours: self.attribute(|p| !p.colours.is_empty(), colour)?,
             parts: Vec::new(),
         })
-    }
-
-    fn origin(&self) -> DVec3 {
-        let points = self.posed.par_iter().flat_map(|posed| {
-            let vertices = (0..posed.primitive.positions.len()).into_par_iter().with_min_len(GRAIN);
-            vertices.map(|vertex| posed.position(vertex)).map(|point| (point, point))
-        });
-        let (min, max) = points.reduce(|| (DVec3::MAX, DVec3::MIN), |a, b| (a.0.min(b.0), a.1.max(b.1)));
-        origin_for(min, max)
     }
 
     /// A value for every vertex, or nothing if no primitive `has` the attribute.

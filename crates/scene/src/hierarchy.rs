@@ -3,7 +3,7 @@
 use glam::DAffine3;
 
 use crate::validate::check_index;
-use crate::{Error, MAX_DEPTH, Mesh, Node, Primitive, Scene};
+use crate::{Error, MAX_DEPTH, MAX_TRIANGLES, Mesh, Node, Primitive, Scene};
 
 /// One drawn copy of a mesh.
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -86,6 +86,14 @@ impl Scene {
     /// The triangles that are drawn, with instances expanded.
     pub fn triangle_count(&self) -> u64 {
         self.count_drawn(|primitive| primitive.triangle_count())
+    }
+
+    /// [`Scene::triangle_count`], for a job that expands instances and so fails past [`MAX_TRIANGLES`].
+    pub fn check_triangle_limit(&self) -> Result<u64, Error> {
+        match self.triangle_count() {
+            count @ ..=MAX_TRIANGLES => Ok(count),
+            count => Err(Error::TooManyTriangles { count }),
+        }
     }
 
     /// The sum of `count` over every drawn copy of every primitive.

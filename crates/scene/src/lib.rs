@@ -24,7 +24,7 @@ pub use error::{Error, MAX_DEPTH, MAX_TRIANGLES};
 pub use flat::{FlatMesh, Part};
 pub use flatten::origin_for;
 pub use hierarchy::Placement;
-pub use image::{Image, ImageData, Pixels};
+pub use image::{Image, ImageData, Pixels, Radiance};
 pub use layers::{Anisotropy, Clearcoat, Iridescence, Sheen, Specular, Transmission, Volume};
 pub use material::{
     AlphaMode, Material, Sampler, SpecularGlossiness, Texture, TextureRole, UvTransform, Wrap,

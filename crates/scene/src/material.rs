@@ -97,7 +97,7 @@ impl Default for Material {
 }
 
 /// What a texture's channels hold, which decides how it may be filtered and compressed.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub enum TextureRole {
     /// sRGB colour.
     Colour,

@@ -23,7 +23,7 @@ impl Mesh {
 }
 
 /// What a primitive's indices draw.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
 pub enum Topology {
     /// One index a point.
     Points,

@@ -1,8 +1,12 @@
 //! A primitive's vertices in the world: morphed, then skinned or placed, in `f64`.
 
 use glam::{DAffine3, DMat3, DVec3, Vec3, Vec4};
+use rayon::prelude::*;
 
 use crate::{Error, MorphTarget, Placement, Primitive, Scene};
+
+/// The fewest vertices or triangles worth handing to another thread.
+pub(crate) const GRAIN: usize = 1 << 13;
 
 /// The transforms that a scene's nodes give, worked out once.
 pub struct Pose<'a> {
@@ -51,6 +55,15 @@ pub struct Posed<'a> {
 }
 
 impl Posed<'_> {
+    /// The lowest and highest corner of the box around some primitives' vertices, if they have any.
+    pub fn bounds(all: &[Self]) -> Option<[DVec3; 2]> {
+        let points = all.par_iter().flat_map(|posed| {
+            let vertices = (0..posed.primitive.positions.len()).into_par_iter().with_min_len(GRAIN);
+            vertices.map(|vertex| [posed.position(vertex); 2])
+        });
+        points.reduce_with(|a, b| [a[0].min(b[0]), a[1].max(b[1])])
+    }
+
     /// Where a vertex is.
     #[inline]
     pub fn position(&self, vertex: usize) -> DVec3 {

@@ -2,6 +2,7 @@
 
 mod accessor;
 mod buffers;
+mod compress;
 mod container;
 mod draco;
 mod material_fields;

@@ -4,24 +4,35 @@ use std::borrow::Cow;
 use std::collections::BTreeSet;
 use std::io::Write;
 
-use meshkiln_scene::{Mesh, Scene};
+use meshkiln_scene::{Mesh, Primitive, Scene};
 use percent_encoding::{AsciiSet, NON_ALPHANUMERIC, utf8_percent_encode};
 use rayon::prelude::*;
 use serde_json::{Value, json};
 
-use super::write_buffer::Buffer;
+use super::write_buffer::{Buffer, MESHOPT};
 use super::write_material::Materials;
-use super::write_mesh::{Streams, drawn};
+use super::write_mesh::Streams;
 use super::{container, write_nodes};
-use crate::images::{ImageFile, encode_images};
+use crate::images::{Encoding, ImageFile, encode_images};
 use crate::output::Output;
-use crate::{Format, ImageFormat, WriteFault, WriteReport};
+use crate::{Format, ImageFormat, WriteFault, WriteOptions, WriteReport};
 
-pub(crate) fn write(scene: &Scene, format: Format, mut output: Output) -> Result<WriteReport, WriteFault> {
-    let accepted = [ImageFormat::Png, ImageFormat::Jpeg, ImageFormat::WebP, ImageFormat::Ktx2];
-    let images = encode_images(scene, &accepted)?;
-    let mut buffer = Buffer::default();
-    let mut document = document(scene, &images, &mut buffer)?;
+pub(crate) fn write(
+    scene: &Scene,
+    format: Format,
+    options: &WriteOptions,
+    mut output: Output,
+) -> Result<WriteReport, WriteFault> {
+    let images = encode_images(scene, Encoding { wanted: options.textures, for_gltf: true })?;
+    // Compression feeds on neighbours being near each other in the lists.
+    let reordered = options.compress.then(|| {
+        let mut meshes = scene.meshes.clone();
+        meshes.par_iter_mut().flat_map(|mesh| &mut mesh.primitives).for_each(Primitive::optimize_order);
+        meshes
+    });
+    let mut buffer = Buffer::new(options.compress);
+    let meshes = write_meshes(scene, reordered.as_ref().unwrap_or(&scene.meshes), options, &mut buffer);
+    let mut document = document(scene, meshes, &images, &mut buffer)?;
 
     let mut entries = Vec::new();
     for (index, (image, file)) in scene.images.iter().zip(&images).enumerate() {
@@ -39,7 +50,11 @@ pub(crate) fn write(scene: &Scene, format: Format, mut output: Output) -> Result
     if buffer.length > 0 {
         let file =
             (format == Format::Gltf).then(|| output.beside(".bin", |out| buffer.write(out))).transpose()?;
-        document["buffers"] = json!([{ "byteLength": buffer.length, "uri": file.as_deref().map(uri) }]);
+        let stored = json!({ "byteLength": buffer.length, "uri": file.as_deref().map(uri) });
+        let unpacked =
+            json!({ "byteLength": buffer.unpacked_length, "extensions": { MESHOPT: { "fallback": true } } });
+        document["buffers"] =
+            if buffer.unpacked_length > 0 { json!([stored, unpacked]) } else { json!([stored]) };
     }
     prune(&mut document);
 
@@ -57,12 +72,34 @@ pub(crate) fn write(scene: &Scene, format: Format, mut output: Output) -> Result
     })
 }
 
-/// All but the images and the description of the binary data.
-fn document<'a>(
-    scene: &'a Scene,
-    images: &[ImageFile],
+/// The JSON of each mesh that draws something.
+fn write_meshes<'a>(
+    scene: &Scene,
+    meshes: &'a [Mesh],
+    options: &WriteOptions,
     buffer: &mut Buffer<'a>,
+) -> Vec<Option<Value>> {
+    let streams: Vec<Vec<Streams>> =
+        meshes.par_iter().map(|mesh| Streams::of_mesh(scene, mesh, options)).collect();
+    let store = |(mesh, streams): (&Mesh, Vec<Streams<'a>>)| {
+        let primitives: Vec<Value> = streams.into_iter().map(|streams| streams.store(buffer)).collect();
+        (!primitives.is_empty()).then(|| mesh_json(mesh, primitives))
+    };
+    meshes.iter().zip(streams).map(store).collect()
+}
+
+/// All but the images and the description of the binary data.
+fn document(
+    scene: &Scene,
+    meshes: Vec<Option<Value>>,
+    images: &[ImageFile],
+    buffer: &mut Buffer,
 ) -> Result<Value, WriteFault> {
+    // glTF has no empty meshes, so the rest are numbered anew.
+    let mut numbers = 0..;
+    let mesh_numbers: Vec<_> = meshes.iter().map(|mesh| mesh.as_ref().and_then(|_| numbers.next())).collect();
+    let mut document = write_nodes::document(scene, &mesh_numbers, buffer)?;
+
     let mut materials = Materials::default();
     scene.materials.iter().for_each(|material| materials.add(material));
     let mut required = BTreeSet::new();
@@ -70,22 +107,12 @@ fn document<'a>(
     if scene.nodes.iter().any(|node| !node.instances.is_empty()) {
         required.insert("EXT_mesh_gpu_instancing");
     }
+    if buffer.unpacked_length > 0 {
+        required.extend([MESHOPT, "KHR_mesh_quantization"]);
+    }
     let mut used = &required | &materials.extensions;
     used.extend((!scene.lights.is_empty()).then_some("KHR_lights_punctual"));
 
-    // glTF has no empty meshes, so the rest are numbered anew.
-    let streams: Vec<Vec<Streams>> = (scene.meshes.par_iter())
-        .map(|mesh| drawn(mesh).map(|primitive| Streams::of(scene, mesh, primitive)).collect())
-        .collect();
-    let (mut meshes, mut mesh_numbers) = (Vec::new(), Vec::new());
-    for (mesh, streams) in scene.meshes.iter().zip(streams) {
-        mesh_numbers.push((!streams.is_empty()).then_some(meshes.len()));
-        if !streams.is_empty() {
-            meshes.push(mesh_json(mesh, streams.into_iter().map(|streams| streams.store(buffer)).collect()));
-        }
-    }
-
-    let mut document = write_nodes::document(scene, &mesh_numbers, buffer)?;
     document["asset"] = json!({
         "version": "2.0",
         "generator": concat!("meshkiln ", env!("CARGO_PKG_VERSION")),
@@ -94,7 +121,7 @@ fn document<'a>(
     });
     document["extensionsUsed"] = json!(used);
     document["extensionsRequired"] = json!(required);
-    document["meshes"] = meshes.into();
+    document["meshes"] = meshes.into_iter().flatten().collect();
     document["textures"] = textures.into();
     document["samplers"] = materials.samplers().into();
     document["materials"] = materials.materials.into();

@@ -3,12 +3,16 @@
 use std::borrow::Cow;
 
 use glam::{Vec2, Vec3, Vec4};
-use meshkiln_scene::{Mesh, MorphTarget, Primitive, Scene, Topology};
+use meshkiln_geometry::Bounds;
+use meshkiln_scene::{Mesh, Primitive, Scene, Topology};
+use rayon::prelude::*;
 use serde_json::{Map, Value, json};
 
+use super::compress::{grid_exponent, quantised_colours};
 use super::schema::{Component, mode};
 use super::write_buffer::{Buffer, Stream, Usage};
-use crate::values::unit;
+use crate::WriteOptions;
+use crate::values::{unit, unit_normals};
 
 type Named<'a> = Vec<(String, Stream<'a>)>;
 
@@ -21,7 +25,7 @@ pub struct Streams<'a> {
 }
 
 /// The primitives of a mesh that draw something.
-pub fn drawn(mesh: &Mesh) -> impl Iterator<Item = &Primitive> {
+fn drawn(mesh: &Mesh) -> impl Iterator<Item = &Primitive> {
     mesh.primitives.iter().filter(|primitive| !primitive.indices.is_empty())
 }
 
@@ -30,59 +34,35 @@ pub fn has_influences(mesh: &Mesh) -> bool {
 }
 
 impl<'a> Streams<'a> {
-    pub fn of(scene: &Scene, mesh: &Mesh, primitive: &'a Primitive) -> Self {
-        let count = primitive.positions.len();
-        let mut attributes = vec![("POSITION".to_owned(), positions(&primitive.positions[..]))];
-        let (has_normals, has_tangents) = (!primitive.normals.is_empty(), !primitive.tangents.is_empty());
-        if has_normals {
-            let normals = unit_normals(primitive);
-            if has_tangents {
-                let tangents = unit_tangents(&primitive.tangents, &normals);
-                attributes.push(("TANGENT".into(), Stream::floats(tangents, Usage::Vertices)));
-            }
-            attributes.push(("NORMAL".into(), Stream::floats(normals, Usage::Vertices)));
-        }
-        let textures = primitive.material.iter().flat_map(|&material| scene.materials[material].textures());
-        let set_count = textures.map(|texture| texture.uv_set + 1).fold(primitive.uv_sets.len(), usize::max);
-        for set in 0..set_count {
-            let uvs = primitive.uv_sets.get(set).filter(|uvs| !uvs.is_empty());
-            let uvs: Cow<[Vec2]> = uvs.map_or_else(|| vec![Vec2::ZERO; count].into(), Cow::from);
-            attributes.push((format!("TEXCOORD_{set}"), Stream::floats(uvs, Usage::Vertices)));
-        }
-        if !primitive.colours.is_empty() {
-            let colours: Vec<Vec4> =
-                primitive.colours.iter().map(|c| c.clamp(Vec4::ZERO, Vec4::ONE)).collect();
-            attributes.push(("COLOR_0".into(), Stream::floats(colours, Usage::Vertices)));
-        }
-        if has_influences(mesh) {
-            for (set, (joints, weights)) in influence_sets(primitive).into_iter().enumerate() {
-                attributes
-                    .push((format!("JOINTS_{set}"), Stream::new(joints, Component::U16, Usage::Vertices)));
-                attributes.push((format!("WEIGHTS_{set}"), Stream::floats(weights, Usage::Vertices)));
-            }
-        }
-
-        let target = |index: usize| {
-            static NONE: MorphTarget = MorphTarget { positions: vec![], normals: vec![], tangents: vec![] };
-            let target = primitive.morph_targets.get(index).unwrap_or(&NONE);
-            let moves: Cow<[Vec3]> = if target.positions.is_empty() {
-                vec![Vec3::ZERO; count].into()
-            } else {
-                (&target.positions).into()
-            };
-            let mut named = vec![("POSITION".to_owned(), positions(moves))];
-            for (name, offsets, has_base) in [
-                ("NORMAL", &target.normals, has_normals),
-                ("TANGENT", &target.tangents, has_normals && has_tangents),
-            ] {
-                if has_base && !offsets.is_empty() {
-                    named.push((name.into(), Stream::floats(offsets, Usage::Vertices)));
-                }
-            }
-            named
+    /// The accessors of the primitives that draw something.
+    pub fn of_mesh(scene: &Scene, mesh: &'a Mesh, options: &WriteOptions) -> Vec<Self> {
+        let size =
+            || Bounds::of(drawn(mesh).flat_map(|primitive| primitive.positions.iter().copied())).size();
+        let plan = Plan {
+            scene,
+            compress: options.compress,
+            grid: (options.compress && !options.exact_positions)
+                .then(size)
+                .filter(|&size| size > 0.0)
+                .map(grid_exponent),
+            is_skinned: has_influences(mesh),
+            target_count: mesh.morph_target_count(),
         };
-        let targets = (0..mesh.morph_target_count()).map(target).collect();
-        Self { primitive, indices: indices(primitive), attributes, targets }
+        let streams = |primitive| {
+            let targets = (0..plan.target_count).map(|index| plan.target(primitive, index)).collect();
+            let mut streams = Self {
+                primitive,
+                indices: indices(primitive),
+                attributes: plan.attributes(primitive),
+                targets,
+            };
+            if plan.compress {
+                let named = streams.attributes.iter_mut().chain(streams.targets.iter_mut().flatten());
+                named.map(|(_, stream)| stream).chain(&mut streams.indices).for_each(Stream::pack);
+            }
+            streams
+        };
+        drawn(mesh).collect::<Vec<_>>().into_par_iter().map(streams).collect()
     }
 
     /// Moves the accessors into `buffer`, and returns the primitive's JSON.
@@ -105,12 +85,93 @@ impl<'a> Streams<'a> {
     }
 }
 
-fn positions<'a>(points: impl Into<Cow<'a, [Vec3]>>) -> Stream<'a> {
-    let points = points.into();
-    let (min, max) = points.iter().fold((Vec3::MAX, Vec3::MIN), |(min, max), &p| (min.min(p), max.max(p)));
-    Stream {
-        range: Some([min, max].map(|corner| corner.to_array().to_vec())),
-        ..Stream::floats(points, Usage::Vertices)
+/// What the primitives of one mesh must agree on.
+struct Plan<'a> {
+    scene: &'a Scene,
+    compress: bool,
+    /// The exponent of the grid that positions are snapped to, if they are.
+    grid: Option<i32>,
+    is_skinned: bool,
+    target_count: usize,
+}
+
+impl Plan<'_> {
+    fn attributes<'a>(&self, primitive: &'a Primitive) -> Named<'a> {
+        let mut named = vec![("POSITION".to_owned(), self.positions(Cow::Borrowed(&primitive.positions)))];
+        let directions = |stream: Stream<'a>| if self.compress { stream.into_directions() } else { stream };
+        if !primitive.normals.is_empty() {
+            let normals = unit_normals(primitive);
+            if !primitive.tangents.is_empty() {
+                let tangents = unit_tangents(&primitive.tangents, &normals);
+                named.push(("TANGENT".into(), directions(Stream::floats(tangents, Usage::Vertices))));
+            }
+            named.push(("NORMAL".into(), directions(Stream::floats(normals, Usage::Vertices))));
+        }
+        named.extend(self.uv_sets(primitive));
+        if !primitive.colours.is_empty() {
+            let colours: Vec<Vec4> =
+                primitive.colours.iter().map(|c| c.clamp(Vec4::ZERO, Vec4::ONE)).collect();
+            let stream = if self.compress {
+                quantised_colours(&colours)
+            } else {
+                Stream::floats(colours, Usage::Vertices)
+            };
+            named.push(("COLOR_0".into(), stream));
+        }
+        if self.is_skinned {
+            for (set, (joints, weights)) in influence_sets(primitive).into_iter().enumerate() {
+                named.push((format!("JOINTS_{set}"), Stream::new(joints, Component::U16, Usage::Vertices)));
+                named.push((format!("WEIGHTS_{set}"), Stream::floats(weights, Usage::Vertices)));
+            }
+        }
+        named
+    }
+
+    /// The primitive's sets, and zeros for any more that its material reads.
+    fn uv_sets<'a>(&self, primitive: &'a Primitive) -> Named<'a> {
+        let textures =
+            || primitive.material.iter().flat_map(|&material| self.scene.materials[material].textures());
+        let set_count =
+            textures().map(|texture| texture.uv_set + 1).fold(primitive.uv_sets.len(), usize::max);
+        let uv_set = |set: usize| {
+            let uvs = primitive.uv_sets.get(set).filter(|uvs| !uvs.is_empty());
+            let uvs = uvs.map_or_else(|| vec![Vec2::ZERO; primitive.positions.len()].into(), Cow::from);
+            let stream = Stream::floats(uvs, Usage::Vertices);
+            let scales =
+                textures().filter(|texture| texture.uv_set == set).map(|texture| texture.transform.scale);
+            let repeats = scales.map(|scale| scale.abs().max_element()).fold(1.0, f32::max);
+            (
+                format!("TEXCOORD_{set}"),
+                if self.compress { stream.on_grid(grid_exponent(1.0 / repeats)) } else { stream },
+            )
+        };
+        (0..set_count).map(uv_set).collect()
+    }
+
+    fn target<'a>(&self, primitive: &'a Primitive, index: usize) -> Named<'a> {
+        let target = primitive.morph_targets.get(index);
+        let moves = target.map(|target| &target.positions).filter(|moves| !moves.is_empty());
+        let moves = moves.map_or_else(|| vec![Vec3::ZERO; primitive.positions.len()].into(), Cow::from);
+        let mut named = vec![("POSITION".to_owned(), self.positions(moves))];
+        if let (Some(target), false) = (target, primitive.normals.is_empty()) {
+            let tangents = if primitive.tangents.is_empty() { &[] } else { &target.tangents[..] };
+            for (name, offsets) in [("NORMAL", &target.normals[..]), ("TANGENT", tangents)] {
+                named.extend(
+                    (!offsets.is_empty()).then(|| (name.into(), Stream::floats(offsets, Usage::Vertices))),
+                );
+            }
+        }
+        named
+    }
+
+    fn positions<'a>(&self, points: Cow<'a, [Vec3]>) -> Stream<'a> {
+        let Bounds { min, max } = Bounds::of(points.iter().copied());
+        let range = Some([min, max].map(|corner| corner.to_array().to_vec()));
+        let stream = Stream { range, ..Stream::floats(points, Usage::Vertices) };
+        match self.grid {
+            Some(exponent) => stream.on_grid(exponent),
+            None => stream,
+        }
     }
 }
 
@@ -127,23 +188,6 @@ fn indices(primitive: &Primitive) -> Option<Stream<'_>> {
     } else {
         Stream::new(indices, Component::U32, usage)
     })
-}
-
-/// A vertex without a normal takes that of a triangle around it.
-fn unit_normals(primitive: &Primitive) -> Vec<Vec3> {
-    let mut normals: Vec<Vec3> = primitive.normals.iter().copied().map(unit).collect();
-    if normals.contains(&Vec3::ZERO) {
-        for triangle in primitive.indices.as_chunks::<3>().0.iter().take(primitive.triangle_count()) {
-            let [a, b, c] = triangle.map(|vertex| primitive.positions[vertex as usize].as_dvec3());
-            for &vertex in triangle {
-                if normals[vertex as usize] == Vec3::ZERO {
-                    normals[vertex as usize] = (b - a).cross(c - a).normalize_or_zero().as_vec3();
-                }
-            }
-        }
-        normals.iter_mut().filter(|normal| **normal == Vec3::ZERO).for_each(|normal| *normal = Vec3::Y);
-    }
-    normals
 }
 
 fn unit_tangents(tangents: &[Vec4], normals: &[Vec3]) -> Vec<Vec4> {

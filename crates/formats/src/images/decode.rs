@@ -23,6 +23,9 @@ pub struct ImageHeader {
 /// The format and size of an image. Fails if they are not known, or past the limit.
 pub fn image_header(image: &Image) -> Result<ImageHeader, ImageError> {
     let header = match &image.data {
+        ImageData::Pixels(pixels) if pixels.rgba.len() != pixels.width as usize * pixels.height as usize => {
+            Err("its pixels do not fill its size".into())
+        }
         ImageData::Pixels(pixels) => {
             Ok(ImageHeader { format: None, width: pixels.width, height: pixels.height, has_alpha: true })
         }
@@ -43,6 +46,7 @@ pub fn decode_image(image: &Image) -> Result<Arc<Pixels>, ImageError> {
     let rgba = match &image.data {
         ImageData::Pixels(pixels) => return Ok(pixels.clone()),
         ImageData::Encoded(bytes) if format == Some(ImageFormat::Ktx2) => transcode(bytes),
+        ImageData::Encoded(bytes) if format == Some(ImageFormat::WebP) => decode_webp(bytes),
         ImageData::Encoded(bytes) => decode(bytes),
     };
     let rgba = rgba.map_err(|cause| undecodable(image, cause))?;
@@ -56,10 +60,8 @@ fn undecodable(image: &Image, cause: String) -> ImageError {
     ImageError::Undecodable { name: image.name.clone(), cause }
 }
 
-const KTX2_MAGIC: &[u8] = b"\xABKTX 20\xBB";
-
 fn header_of(bytes: &[u8]) -> Result<ImageHeader, String> {
-    if bytes.starts_with(KTX2_MAGIC) {
+    if bytes.starts_with(super::ktx2::MAGIC) {
         let texture = Transcoder::new(bytes).map_err(basis_cause)?;
         let (width, height) = texture.base_dimensions();
         return Ok(ImageHeader {
@@ -69,6 +71,11 @@ fn header_of(bytes: &[u8]) -> Result<ImageHeader, String> {
             has_alpha: texture.has_alpha(),
         });
     }
+    if matches!(image::guess_format(bytes), Ok(image::ImageFormat::WebP)) {
+        let features = webp::BitstreamFeatures::new(bytes).ok_or(DAMAGED_WEBP)?;
+        let (width, height, has_alpha) = (features.width(), features.height(), features.has_alpha());
+        return Ok(ImageHeader { format: Some(ImageFormat::WebP), width, height, has_alpha });
+    }
     let (format, decoder) = decoder(bytes)?;
     let (width, height) = decoder.dimensions();
     Ok(ImageHeader { format: Some(format), width, height, has_alpha: decoder.color_type().has_alpha() })
@@ -76,11 +83,11 @@ fn header_of(bytes: &[u8]) -> Result<ImageHeader, String> {
 
 /// Goes by the content, since extensions and media types are often wrong.
 fn decoder(bytes: &[u8]) -> Result<(ImageFormat, impl ImageDecoder), String> {
-    use image::ImageFormat::{Bmp, Ico, Jpeg, Png, Tga, WebP};
+    use image::ImageFormat::{Bmp, Ico, Jpeg, Png, Tga};
     let (ours, theirs) = match image::guess_format(bytes) {
         Ok(Png) => (ImageFormat::Png, Png),
         Ok(Jpeg) => (ImageFormat::Jpeg, Jpeg),
-        Ok(WebP) => (ImageFormat::WebP, WebP),
+
         Ok(Bmp) => (ImageFormat::Bmp, Bmp),
         // TGA has no signature.
         Ok(Ico) | Err(_) => (ImageFormat::Tga, Tga),
@@ -98,10 +105,20 @@ fn decode(bytes: &[u8]) -> Result<Vec<[u8; 4]>, String> {
     let colour_type = decoder.color_type();
     let picture = DynamicImage::from_decoder(decoder).map_err(|error| error.to_string())?;
     Ok(match colour_type {
-        // The commonest case, which the library's general conversion does several times more slowly.
-        ColorType::Rgb8 => picture.as_bytes().as_chunks().0.iter().map(|&[r, g, b]| [r, g, b, 255]).collect(),
+        ColorType::Rgb8 => opaque(picture.as_bytes()),
         _ => into_pixels(picture.into_rgba8().into_raw()),
     })
+}
+
+const DAMAGED_WEBP: &str = "it is a damaged or animated WebP file";
+
+fn decode_webp(bytes: &[u8]) -> Result<Vec<[u8; 4]>, String> {
+    let picture = webp::Decoder::new(bytes).decode().ok_or(DAMAGED_WEBP)?;
+    Ok(if picture.is_alpha() { picture.as_chunks().0.to_vec() } else { opaque(&picture) })
+}
+
+fn opaque(rgb: &[u8]) -> Vec<[u8; 4]> {
+    rgb.as_chunks().0.iter().map(|&[r, g, b]| [r, g, b, 255]).collect()
 }
 
 fn transcode(bytes: &[u8]) -> Result<Vec<[u8; 4]>, String> {

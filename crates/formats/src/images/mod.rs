@@ -2,10 +2,19 @@
 
 mod decode;
 mod encode;
+mod environment;
+mod ktx2;
 mod png;
 
+use std::borrow::Cow;
+
+use image::imageops::{self, FilterType};
+use image::{ImageBuffer, Rgba};
+use meshkiln_scene::Pixels;
+
 pub use decode::{ImageHeader, decode_image, image_header};
-pub(crate) use encode::{ImageFile, encode_images};
+pub(crate) use encode::{Encoding, ImageFile, ImageUse, encode_image, encode_images};
+pub use environment::read_environment;
 
 /// The longest side of a picture, in pixels.
 pub const MAX_IMAGE_SIDE: u32 = 16_384;
@@ -38,5 +47,16 @@ impl ImageFormat {
             Self::Tga => "tga",
             Self::Bmp => "bmp",
         }
+    }
+}
+
+/// The picture at another size.
+pub(crate) fn resize(pixels: &Pixels, width: u32, height: u32) -> Cow<'_, Pixels> {
+    match ImageBuffer::<Rgba<u8>, _>::from_raw(pixels.width, pixels.height, pixels.rgba.as_flattened()) {
+        Some(picture) if picture.dimensions() != (width, height) => {
+            let rgba = imageops::resize(&picture, width, height, FilterType::Triangle).as_chunks().0.to_vec();
+            Cow::Owned(Pixels { width, height, rgba })
+        }
+        _ => Cow::Borrowed(pixels),
     }
 }

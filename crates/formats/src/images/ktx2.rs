@@ -1,0 +1,99 @@
+//! KTX2 files as `KHR_texture_basisu` wants them: UASTC blocks with mipmaps, under Zstandard.
+//!
+//! The encoder's bindings only make `.basis` files, so its blocks are moved into a KTX2 container here.
+
+use basis_universal::{BasisTextureFormat, ColorSpace, Compressor, CompressorParams};
+use meshkiln_scene::{Pixels, TextureRole};
+
+use super::resize;
+
+pub(super) const MAGIC: &[u8; 12] = b"\xABKTX 20\xBB\r\n\x1A\n";
+
+pub(super) fn encode(pixels: &Pixels, role: TextureRole, with_alpha: bool) -> Result<Vec<u8>, String> {
+    // The extension wants whole blocks.
+    let mut pixels = resize(pixels, pixels.width.next_multiple_of(4), pixels.height.next_multiple_of(4));
+    if !with_alpha && pixels.has_transparency() {
+        pixels.to_mut().rgba.iter_mut().for_each(|pixel| pixel[3] = 255);
+    }
+    let is_colour = role == TextureRole::Colour;
+    let basis = compress(&pixels, is_colour)?;
+    let levels = basis_levels(&basis).ok_or("the encoder's output is damaged")?;
+    container(&pixels, &levels, descriptor(is_colour, with_alpha)).map_err(|error| error.to_string())
+}
+
+fn compress(pixels: &Pixels, is_colour: bool) -> Result<Vec<u8>, String> {
+    let space = if is_colour { ColorSpace::Srgb } else { ColorSpace::Linear };
+    let mut parameters = CompressorParams::new();
+    parameters.set_print_status_to_stdout(false);
+    parameters.set_basis_format(BasisTextureFormat::UASTC4x4);
+    parameters.set_uastc_quality_level(1);
+    parameters.set_color_space(space);
+    parameters.set_mip_color_space(space);
+    parameters.set_generate_mipmaps(true);
+    parameters.source_image_mut(0).init(pixels.rgba.as_flattened(), pixels.width, pixels.height, 4);
+    let mut compressor = Compressor::new(1);
+    #[allow(unsafe_code)]
+    // SAFETY: the bindings ask for sound parameters. There is one image, whose sides were checked to
+    // be from 1 to the encoder's limit of 16,384, and `process` only follows a successful `init`.
+    let done = unsafe { compressor.init(&parameters) && compressor.process().is_ok() };
+    if done { Ok(compressor.basis_file().to_vec()) } else { Err("the Basis Universal encoder failed".into()) }
+}
+
+/// The blocks of each level of a `.basis` file, from the largest.
+fn basis_levels(file: &[u8]) -> Option<Vec<&[u8]>> {
+    const SLICE_COUNT: usize = 14;
+    const SLICE_TABLE: usize = 65;
+    const SLICE_SIZE: usize = 23;
+    const DATA_OFFSET: usize = 13;
+    let number = |at: usize| Some(u32::from_le_bytes(*file.get(at..)?.first_chunk()?) as usize);
+    let level = |index: usize| {
+        let entry = number(SLICE_TABLE)? + index * SLICE_SIZE + DATA_OFFSET;
+        file.get(number(entry)?..)?.get(..number(entry + 4)?)
+    };
+    (0..number(SLICE_COUNT)? & 0xFF_FFFF).map(level).collect()
+}
+
+/// The Khronos data format descriptor of 4x4 UASTC blocks, with its length first.
+fn descriptor(is_colour: bool, with_alpha: bool) -> [u32; 11] {
+    const UASTC: u8 = 166;
+    // BT.709 and sRGB, or no primaries and linear.
+    let (primaries, transfer) = if is_colour { (1, 2) } else { (0, 1) };
+    let channels = if with_alpha { 3 } else { 0 };
+    let word = u32::from_le_bytes;
+    let (version_and_size, model) = (word([2, 0, 40, 0]), word([UASTC, primaries, transfer, 0]));
+    let (block_sides, block_bytes, sample) = (word([3, 3, 0, 0]), 16, word([0, 0, 127, channels]));
+    [44, 0, version_and_size, model, block_sides, block_bytes, 0, sample, 0, 0, u32::MAX]
+}
+
+fn container(pixels: &Pixels, levels: &[&[u8]], descriptor: [u32; 11]) -> std::io::Result<Vec<u8>> {
+    const ZSTANDARD: u32 = 2;
+    const LEVEL_TABLE: usize = 80;
+    let packed: Vec<Vec<u8>> =
+        levels.iter().map(|level| zstd::bulk::compress(level, 9)).collect::<Result<_, _>>()?;
+    let descriptor_at = LEVEL_TABLE + levels.len() * size_of::<[u64; 3]>();
+    let (format, type_size, depth, layers, faces) = (0, 1, 0, 0, 1);
+    let header = [
+        format,
+        type_size,
+        pixels.width,
+        pixels.height,
+        depth,
+        layers,
+        faces,
+        levels.len() as u32,
+        ZSTANDARD,
+    ];
+    let mut file = MAGIC.to_vec();
+    file.extend(bytemuck::bytes_of(&header));
+    file.extend(bytemuck::bytes_of(&[descriptor_at as u32, descriptor[0]]));
+    file.resize(LEVEL_TABLE, 0);
+    // The table starts with the largest level, and the data with the smallest.
+    let mut end = descriptor_at + size_of_val(&descriptor) + packed.iter().map(Vec::len).sum::<usize>();
+    for (level, packed) in levels.iter().zip(&packed) {
+        end -= packed.len();
+        file.extend(bytemuck::bytes_of(&[end, packed.len(), level.len()].map(|number| number as u64)));
+    }
+    file.extend(bytemuck::bytes_of(&descriptor));
+    file.extend(packed.iter().rev().flatten());
+    Ok(file)
+}
