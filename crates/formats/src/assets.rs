@@ -58,8 +58,11 @@ impl Assets {
 
     /// Tells the user, once, of something that was left out or mended.
     pub fn warn(&mut self, warning: String) {
-        if !self.source.warnings.contains(&warning) {
-            self.source.warnings.push(warning);
+        let warnings = &mut self.source.warnings;
+        let warning =
+            if warnings.len() < MOST_WARNINGS { warning } else { "more warnings are not shown".into() };
+        if !warnings.contains(&warning) {
+            warnings.push(warning);
         }
     }
 
@@ -179,6 +182,8 @@ impl Assets {
         })
     }
 }
+
+const MOST_WARNINGS: usize = 20;
 
 /// The most folders of a foreign path that are matched.
 const LONGEST_END: usize = 16;

@@ -55,14 +55,14 @@ fn push<T>(items: &mut Vec<T>, item: T) -> usize {
 
 /// Units and axes go into the root's transform. Pivots, offsets of geometry and the ways of
 /// inheriting scale that glTF lacks become plain transforms, on extra nodes where need be.
-fn load(file: &[u8], memory_limit: usize) -> Result<ufbx::SceneRoot, ReadFault> {
+fn options<'a>(memory_limit: usize) -> LoadOpts<'a> {
     let allocator = || AllocatorOpts { memory_limit, ..AllocatorOpts::default() };
-    let options = LoadOpts {
+    LoadOpts {
         temp_allocator: allocator(),
         result_allocator: allocator(),
         file_format: ufbx::FileFormat::Fbx,
         node_depth_limit: MAX_DEPTH as u32,
-        index_error_handling: ufbx::IndexErrorHandling::AbortLoading,
+
         target_axes: CoordinateAxes::right_handed_y_up(),
         target_camera_axes: CoordinateAxes::right_handed_y_up(),
         target_light_axes: CoordinateAxes::right_handed_y_up(),
@@ -72,8 +72,36 @@ fn load(file: &[u8], memory_limit: usize) -> Result<ufbx::SceneRoot, ReadFault> 
         use_blender_pbr_material: true,
         clean_skin_weights: true,
         ..LoadOpts::default()
+    }
+}
+
+fn load(file: &[u8], memory_limit: usize) -> Result<ufbx::SceneRoot, ReadFault> {
+    let file = file.strip_prefix("\u{feff}".as_bytes()).unwrap_or(file);
+    let scene = ufbx::load_memory(file, options(memory_limit)).map_err(|error| {
+        fault(&format!("the file, at about byte {},", failing_byte(file, memory_limit)), &error)
+    })?;
+    // Told to fail on a bad index, ufbx does not say where; its warning does.
+    if let Some(warning) = scene.metadata.warnings.iter().find(|w| w.type_ == ufbx::WarningType::IndexClamped)
+    {
+        let name = scene.elements.get(warning.element_id as usize).map_or("", |element| &element.name);
+        return Err(ReadFault::malformed(format_args!("mesh `{name}`"), "has an index out of range"));
+    }
+    Ok(scene)
+}
+
+/// ufbx's errors carry no place, but its reports of progress tell how far it came.
+fn failing_byte(file: &[u8], memory_limit: usize) -> u64 {
+    let mut reached = 0;
+    let mut note = |progress: &ufbx::Progress| {
+        reached = progress.bytes_read;
+        ufbx::ProgressResult::Continue
     };
-    ufbx::load_memory(file, options).map_err(|error| fault("the file", &error))
+    let progress_cb = ufbx::ProgressCb::Mut(&mut note);
+    drop(ufbx::load_memory(
+        file,
+        LoadOpts { progress_cb, progress_interval_hint: 64, ..options(memory_limit) },
+    ));
+    reached
 }
 
 pub(super) fn fault(place: &str, error: &ufbx::Error) -> ReadFault {
@@ -81,6 +109,7 @@ pub(super) fn fault(place: &str, error: &ufbx::Error) -> ReadFault {
         ErrorType::TruncatedFile | ErrorType::EmptyFile => "is cut short".into(),
         ErrorType::MemoryLimit => "promises far more data than a file of its size can hold".into(),
         ErrorType::NodeDepthLimit => format!("has nodes nested deeper than the limit of {MAX_DEPTH}"),
+        ErrorType::Unknown => "has an index out of range or other damage".into(),
         _ => format!("is not valid FBX ({})", format!("{} {}", error.description, error.info()).trim()),
     };
     ReadFault::malformed(place, cause)

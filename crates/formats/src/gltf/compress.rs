@@ -10,10 +10,10 @@ use super::schema::{Component, MeshoptFilter, MeshoptMode};
 use super::write_buffer::{Packed, Stream, Usage};
 
 /// The grid has at least two to this power steps along a mesh, or across a texture.
-const GRID_BITS: i32 = 15;
+const GRID_BITS: i32 = 14;
 
-/// Bits in each octahedral coordinate of a normal or tangent: about a tenth of a degree.
-const DIRECTION_BITS: i32 = 11;
+/// Bits in each octahedral coordinate of a normal or tangent: about a degree.
+const DIRECTION_BITS: i32 = 8;
 
 /// The exponent of the grid's step for a quantity that spans `extent`.
 pub fn grid_exponent(extent: f32) -> i32 {
@@ -47,8 +47,8 @@ impl Stream<'_> {
         let numbers: Vec<f32> = self.floats_iter().collect();
         let padded = |xyzw: &[f32]| [xyzw[0], xyzw[1], xyzw[2], xyzw.get(3).copied().unwrap_or(0.0)];
         let directions: Vec<[f32; 4]> = numbers.chunks(self.width).map(padded).collect();
-        let encoded = meshopt::encode_filter_oct::<i16>(&directions, DIRECTION_BITS);
-        let stream = Stream::new(encoded, Component::I16, self.usage);
+        let encoded = meshopt::encode_filter_oct::<i8>(&directions, DIRECTION_BITS);
+        let stream = Stream::new(encoded, Component::I8, self.usage);
         Self { width: self.width, normalized: true, filter: MeshoptFilter::Octahedral, ..stream }
     }
 

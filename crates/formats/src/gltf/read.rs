@@ -1,8 +1,9 @@
 use std::f32::consts::FRAC_PI_4;
-use std::fs;
+use std::fs::File;
 use std::path::Path;
 
 use glam::{DAffine3, DMat4, DQuat, DVec3, DVec4, Vec3};
+use memmap2::Mmap;
 use meshkiln_scene::{
     Animation, Camera, Channel, Interpolation, Light, LightKind, Node, Projection, Property, Scene, Skin, Trs,
 };
@@ -31,7 +32,7 @@ const EXTENSIONS: [&str; 9] = [
 ];
 
 pub(crate) fn read(path: &Path, assets: &mut Assets) -> Result<Scene, ReadFault> {
-    let file = fs::read(path)?;
+    let file = map(path)?;
     let (json, chunk) = container::split(&file)?;
     let document = parse(json)?;
     check_extensions(&document, assets)?;
@@ -52,6 +53,14 @@ pub(crate) fn read(path: &Path, assets: &mut Assets) -> Result<Scene, ReadFault>
     }
     choose_roots(&mut scene, &document, assets)?;
     Ok(scene)
+}
+
+/// A GLB's accessors are copied out of it at once, so reading it into memory first would double the time.
+#[allow(unsafe_code)]
+fn map(path: &Path) -> std::io::Result<Mmap> {
+    // SAFETY: this holds unless another program rewrites the file in place while it is being read. The
+    // mapping ends with `read`, and our own output is renamed into place, which leaves a mapping intact.
+    unsafe { Mmap::map(&File::open(path)?) }
 }
 
 fn parse(json: &[u8]) -> Result<Document, ReadFault> {

@@ -1,5 +1,5 @@
 use glam::{Vec2, Vec3, Vec4};
-use meshkiln_scene::{Influences, Mesh, MorphTarget, Primitive, Topology};
+use meshkiln_scene::{Influences, MAX_TRIANGLES, Mesh, MorphTarget, Primitive, Topology};
 use rayon::prelude::*;
 use serde_json::Value;
 
@@ -7,16 +7,31 @@ use super::accessor::Elements;
 use super::buffers::Data;
 use super::draco::DracoMesh;
 use super::read::extras_text;
-use super::schema::{self, Attributes, mode};
+use super::schema::{self, Attributes, Document, mode};
 use crate::ReadFault;
 use crate::polygon::strip;
 use crate::values::unit;
 
 pub fn read_meshes(data: &Data) -> Result<Vec<Mesh>, ReadFault> {
+    check_limit(data.document)?;
     // Collected before the first error is picked, so that threads do not decide which one it is.
     let meshes: Vec<_> =
         (0..data.document.meshes.len()).into_par_iter().with_max_len(1).map(|i| read_mesh(data, i)).collect();
     meshes.into_iter().collect()
+}
+
+/// Primitives may share accessors, so the file's size does not bound their triangles.
+fn check_limit(document: &Document) -> Result<(), ReadFault> {
+    let triangles = |primitive: &schema::Primitive| {
+        let accessor = primitive.indices.or(primitive.attributes.get("POSITION").copied())?;
+        Some(document.accessors.get(accessor)?.count as u64 / 3)
+    };
+    let counts = document.meshes.iter().flat_map(|mesh| &mesh.primitives).filter_map(triangles);
+    // A count that is too much by itself is a fault of its accessor, which says so more exactly.
+    match counts.filter(|&count| count <= MAX_TRIANGLES).sum() {
+        ..=MAX_TRIANGLES => Ok(()),
+        count => Err(meshkiln_scene::Error::TooManyTriangles { count }.into()),
+    }
 }
 
 fn read_mesh(data: &Data, index: usize) -> Result<Mesh, ReadFault> {

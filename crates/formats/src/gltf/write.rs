@@ -24,14 +24,9 @@ pub(crate) fn write(
     mut output: Output,
 ) -> Result<WriteReport, WriteFault> {
     let images = encode_images(scene, Encoding { wanted: options.textures, for_gltf: true })?;
-    // Compression feeds on neighbours being near each other in the lists.
-    let reordered = options.compress.then(|| {
-        let mut meshes = scene.meshes.clone();
-        meshes.par_iter_mut().flat_map(|mesh| &mut mesh.primitives).for_each(Primitive::optimize_order);
-        meshes
-    });
+    let prepared = prepared_meshes(scene, options.compress);
     let mut buffer = Buffer::new(options.compress);
-    let meshes = write_meshes(scene, reordered.as_ref().unwrap_or(&scene.meshes), options, &mut buffer);
+    let meshes = write_meshes(scene, &prepared, options, &mut buffer);
     let mut document = document(scene, meshes, &images, &mut buffer)?;
 
     let mut entries = Vec::new();
@@ -70,6 +65,28 @@ pub(crate) fn write(
         container::write_start(out, size, json.as_bytes(), buffer.length)?;
         buffer.write(out)
     })
+}
+
+/// The meshes, with any tangents that glTF demands, and in the order that compresses best.
+fn prepared_meshes(scene: &Scene, compress: bool) -> Cow<'_, [Mesh]> {
+    // A reader only works tangents out by itself for the main normal map.
+    let lacks_tangents = |primitive: &Primitive| {
+        let material = primitive.material.map(|material| &scene.materials[material]);
+        primitive.tangents.is_empty()
+            && material.is_some_and(|m| m.normal_texture.is_none() && m.tangent_uv_set().is_some())
+    };
+    let mut meshes = Cow::Borrowed(&scene.meshes[..]);
+    if compress || meshes.iter().flat_map(|mesh| &mesh.primitives).any(lacks_tangents) {
+        meshes.to_mut().par_iter_mut().flat_map(|mesh| &mut mesh.primitives).for_each(|primitive| {
+            if lacks_tangents(primitive) {
+                *primitive = scene.with_needed_tangents(primitive).into_owned();
+            }
+            if compress {
+                primitive.optimize_order();
+            }
+        });
+    }
+    meshes
 }
 
 /// The JSON of each mesh that draws something.

@@ -2,7 +2,7 @@
 //!
 //! The encoder's bindings only make `.basis` files, so its blocks are moved into a KTX2 container here.
 
-use basis_universal::{BasisTextureFormat, ColorSpace, Compressor, CompressorParams};
+use basis_universal::{BasisTextureFormat, ColorSpace, Compressor, CompressorParams, sys};
 use meshkiln_scene::{Pixels, TextureRole};
 
 use super::resize;
@@ -26,16 +26,20 @@ fn compress(pixels: &Pixels, is_colour: bool) -> Result<Vec<u8>, String> {
     let mut parameters = CompressorParams::new();
     parameters.set_print_status_to_stdout(false);
     parameters.set_basis_format(BasisTextureFormat::UASTC4x4);
-    parameters.set_uastc_quality_level(1);
+
     parameters.set_color_space(space);
     parameters.set_mip_color_space(space);
     parameters.set_generate_mipmaps(true);
     parameters.source_image_mut(0).init(pixels.rgba.as_flattened(), pixels.width, pixels.height, 4);
-    let mut compressor = Compressor::new(1);
+    let mut compressor = Compressor::new(rayon::current_num_threads() as u32);
     #[allow(unsafe_code)]
-    // SAFETY: the bindings ask for sound parameters. There is one image, whose sides were checked to
-    // be from 1 to the encoder's limit of 16,384, and `process` only follows a successful `init`.
-    let done = unsafe { compressor.init(&parameters) && compressor.process().is_ok() };
+    // SAFETY: `parameters` is alive, and sound as the bindings ask: there is one image, whose sides were
+    // checked to be from 1 to the encoder's limit of 16,384. `process` only follows a successful `init`.
+    let done = unsafe {
+        // The safe setter ORs the level into the default one, so it cannot choose a faster level.
+        sys::compressor_params_set_pack_uastc_flags(parameters.0, sys::UastcPackFlags_PackUASTCLevelFaster);
+        compressor.init(&parameters) && compressor.process().is_ok()
+    };
     if done { Ok(compressor.basis_file().to_vec()) } else { Err("the Basis Universal encoder failed".into()) }
 }
 

@@ -75,6 +75,8 @@ pub struct Assembly {
     part_of_key: FxHashMap<Key, usize>,
     /// For each position, the part and the vertex that used it last.
     last_use: Vec<(u32, u32)>,
+    /// How many positions there were when the last part was started.
+    positions_claimed: usize,
     highest: [(i64, usize); 3],
     object: String,
     material: String,
@@ -163,8 +165,14 @@ impl Assembly {
 
     fn part(&mut self, key: Key) -> usize {
         *self.part_of_key.entry(key).or_insert_with(|| {
-            let (vertices, previous, polygons, indices) = Default::default();
-            self.parts.push(Part { key, vertices, previous, polygons, indices });
+            // A part mostly uses the positions listed since the one before, and has twice as many
+            // triangles. Growing to that size by doubling would nearly double the peak of memory.
+            let listed = self.pools.positions.len();
+            let expected = listed - std::mem::replace(&mut self.positions_claimed, listed);
+            let (vertices, previous) = (Vec::with_capacity(expected), Vec::with_capacity(expected));
+            let mut polygons = Polygons::default();
+            polygons.reserve(if key.topology == Topology::Triangles { 2 * expected } else { 0 });
+            self.parts.push(Part { key, vertices, previous, polygons, indices: Vec::new() });
             self.parts.len() - 1
         })
     }

@@ -4,7 +4,7 @@ use glam::DVec3;
 use meshkiln_scene::Topology;
 use rustc_hash::FxHashMap;
 
-use super::write_mtl::{material_name, write_library};
+use super::write_mtl::{material_names, write_library};
 use crate::images::Encoding;
 use crate::output::Output;
 use crate::placed::{Placed, PlacedPart, write_each};
@@ -17,7 +17,8 @@ pub(crate) fn write(
     encoding: Encoding,
     mut output: Output,
 ) -> Result<WriteReport, WriteFault> {
-    let library = write_library(placed, encoding, &mut output)?;
+    let names = material_names(placed);
+    let library = write_library(placed.scene, &names, encoding, &mut output)?;
     // Many readers take colours only if every vertex has one.
     let with_colours = placed.parts.iter().any(|part| !part.primitive().colours.is_empty());
     output.finish(|out| {
@@ -32,7 +33,7 @@ pub(crate) fn write(
             }
             for part in object {
                 if library.is_some() {
-                    writeln!(out, "usemtl {}", material_name(placed.scene, part.primitive().material))?;
+                    writeln!(out, "usemtl {}", names[&part.primitive().material])?;
                 }
                 writer.write_part(out, part)?;
             }

@@ -1,7 +1,7 @@
 //! Materials as MTL with the PBR keys. Factors are multiplied into their maps, and the colour beside a
 //! map is white, so programs that multiply the two and programs that do not show the same.
 
-use std::collections::BTreeSet;
+use std::collections::{BTreeMap, BTreeSet, HashSet};
 use std::f32::consts::TAU;
 use std::io::Write;
 
@@ -17,31 +17,39 @@ use crate::plain::plain_material;
 use crate::plain_maps::{MapWriter, base_colour};
 use crate::text::one_line;
 
-/// A name of one word that no other material has.
-pub fn material_name(scene: &Scene, material: Option<usize>) -> String {
-    let word = |material: &Material| one_line(&material.name).replace([' ', '#'], "_");
-    let Some(index) = material else { return "@default".into() };
-    let name = word(&scene.materials[index]);
-    let is_taken =
-        name.is_empty() || name.contains('@') || scene.materials[..index].iter().any(|m| word(m) == name);
-    if is_taken { format!("{name}@{index}") } else { name }
+/// For each material that a part has, a name of one word that no other has.
+pub fn material_names(placed: &Placed) -> Names {
+    let used: BTreeSet<Option<usize>> = placed.parts.iter().map(|part| part.primitive().material).collect();
+    let mut taken = HashSet::new();
+    let name = |index: Option<usize>| {
+        let given = index.map_or("default", |index| &placed.scene.materials[index].name);
+        let mut name =
+            if given.is_empty() { "material".into() } else { one_line(given).replace([' ', '#'], "_") };
+        while name.is_empty() || !taken.insert(name.clone()) {
+            name = format!("{name}_{}", taken.len());
+        }
+        (index, name)
+    };
+    used.into_iter().map(name).collect()
 }
+
+pub type Names = BTreeMap<Option<usize>, String>;
 
 /// Writes the library and its maps, and returns its name; nothing if no part has a material.
 pub fn write_library(
-    placed: &Placed,
+    scene: &Scene,
+    names: &Names,
     encoding: Encoding,
     output: &mut Output,
 ) -> Result<Option<String>, WriteFault> {
-    let used: BTreeSet<Option<usize>> = placed.parts.iter().map(|part| part.primitive().material).collect();
-    if used.iter().all(Option::is_none) {
+    if names.keys().all(Option::is_none) {
         return Ok(None);
     }
     let (mut text, plain) = (b"# Written by meshkiln\n".to_vec(), plain_material());
-    let mut maps = MapWriter::new(placed.scene, encoding, output);
-    for index in used {
-        let material = index.map_or(&plain, |index| &placed.scene.materials[index]);
-        writeln!(text, "\nnewmtl {}", material_name(placed.scene, index))?;
+    let mut maps = MapWriter::new(scene, encoding, output);
+    for (index, name) in names {
+        let material = index.map_or(&plain, |index| &scene.materials[index]);
+        writeln!(text, "\nnewmtl {name}")?;
         write_factors(&mut text, material)?;
         write_maps(&mut text, material, &mut maps)?;
     }

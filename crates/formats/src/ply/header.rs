@@ -90,6 +90,20 @@ impl Header {
         Err(ReadFault::malformed("the header", "has no `end_header`"))
     }
 
+    /// Fails if a binary file is too short for its rows even with every list empty.
+    pub fn check_size(&self, file_size: u64) -> Result<(), ReadFault> {
+        let row = |element: &Element| -> u128 {
+            element.properties.iter().map(|p| p.list.unwrap_or(p.scalar).size() as u128).sum()
+        };
+        let least = self.bytes as u128 + self.elements.iter().map(|e| e.count as u128 * row(e)).sum::<u128>();
+        if self.encoding != Encoding::Text && least > file_size.into() {
+            let cause =
+                format!("is cut short: it has {file_size} bytes, but its header promises at least {least}");
+            return Err(ReadFault::malformed("the file", cause));
+        }
+        Ok(())
+    }
+
     /// Lines that start with other words are comments, in the files of some programs.
     fn parse_line(&mut self, cursor: &mut Cursor) -> Result<(), Cause> {
         let lower = |cursor: &mut Cursor| String::from_utf8_lossy(cursor.word()).to_lowercase();

@@ -17,6 +17,7 @@ use crate::window::Window;
 pub(crate) fn read(path: &Path, origin: DVec3, assets: &mut Assets) -> Result<Scene, ReadFault> {
     let mut window = Window::text(path)?;
     let header = Header::parse(window.bytes())?;
+    header.check_size(window.file_size)?;
     window.consume(header.bytes);
     let body = Body { window, encoding: header.encoding, lines_before: header.lines };
     let (vertices, faces) = read_elements(&header, body, origin, assets)?;

@@ -1,0 +1,123 @@
+use base64::Engine;
+use base64::engine::general_purpose::STANDARD;
+use glam::Vec3;
+use meshkiln_scene::Topology;
+use serde_json::{Value, json};
+
+use crate::support::{Folder, areas, assert_says, first, spellings};
+
+/// Four corners as normalised bytes, interleaved with colours, then a sparse index and value.
+pub fn square() -> Value {
+    let rows: [[u8; 8]; 5] = [
+        [0, 0, 0, 0, 255, 0, 0, 0],
+        [255, 0, 0, 0, 0, 255, 0, 0],
+        [0, 255, 0, 0, 0, 0, 255, 0],
+        [255, 255, 0, 0, 0, 0, 0, 0],
+        [3, 0, 0, 0, 51, 102, 255, 0],
+    ];
+    let uri = format!("data:application/octet-stream;base64,{}", STANDARD.encode(rows.as_flattened()));
+    let accessor = |offset| json!({ "bufferView": 0, "byteOffset": offset, "componentType": 5121, "normalized": true, "count": 4, "type": "VEC3" });
+    json!({
+        "asset": { "version": "2.0" },
+        "extensionsRequired": ["KHR_mesh_quantization"],
+        "scenes": [{ "nodes": [0] }],
+        "nodes": [{ "mesh": 0 }],
+        "meshes": [{ "primitives": [{ "attributes": { "POSITION": 0, "COLOR_0": 1 }, "mode": 5 }] }],
+        "accessors": [accessor(0), accessor(4)],
+        "bufferViews": [
+            { "buffer": 0, "byteLength": 32, "byteStride": 8 },
+            { "buffer": 0, "byteOffset": 32, "byteLength": 8 },
+        ],
+        "buffers": [{ "byteLength": 40, "uri": uri }],
+    })
+}
+
+fn changed(pointer: &str, value: Value) -> String {
+    let (mut document, (parent, key)) = (square(), pointer.rsplit_once('/').unwrap());
+    document.pointer_mut(parent).unwrap()[key] = value;
+    document.to_string()
+}
+
+#[test]
+fn interleaved_quantised_strip() {
+    let folder = Folder::new();
+    let scene = folder.read("a.gltf", square().to_string());
+    assert_eq!((areas(&scene), first(&scene).colours[1].truncate()), (vec![0.5, 0.5], Vec3::Y));
+    // JSON is never UTF-16 in glTF.
+    for text in &spellings(&format!("{:#}", square()))[..6] {
+        assert_eq!(folder.read("a.gltf", text), scene);
+    }
+}
+
+#[test]
+fn every_mode_becomes_a_list() {
+    for (mode, topology, indices) in [
+        (0, Topology::Points, &[0, 1, 2, 3][..]),
+        (1, Topology::Lines, &[0, 1, 2, 3]),
+        (2, Topology::Lines, &[0, 1, 1, 2, 2, 3, 3, 0]),
+        (3, Topology::Lines, &[0, 1, 1, 2, 2, 3]),
+        (4, Topology::Triangles, &[0, 1, 2]),
+        (5, Topology::Triangles, &[0, 1, 2, 1, 3, 2]),
+        (6, Topology::Triangles, &[1, 2, 0, 2, 3, 0]),
+    ] {
+        let scene = Folder::new().read("a.gltf", changed("/meshes/0/primitives/0/mode", json!(mode)));
+        assert_eq!((first(&scene).topology, &first(&scene).indices[..]), (topology, indices));
+    }
+}
+
+#[test]
+fn sparse_values_replace_their_elements() {
+    let indices = json!({ "bufferView": 1, "componentType": 5121 });
+    let sparse = json!({ "count": 1, "indices": indices, "values": { "bufferView": 1, "byteOffset": 4 } });
+    let scene = Folder::new().read("a.gltf", changed("/accessors/0/sparse", sparse));
+    assert_eq!(first(&scene).positions[2..], [Vec3::Y, Vec3::new(0.2, 0.4, 1.0)]);
+}
+
+#[test]
+fn an_unknown_optional_extension_is_a_warning() {
+    let scene = Folder::new().read("a.gltf", changed("/extensionsUsed", json!(["ACME_glitter"])));
+    assert_says(&scene.source.warnings[0], "ACME_glitter");
+}
+
+#[test]
+fn too_many_triangles_are_refused_before_they_are_read() {
+    let mut document = square();
+    document["accessors"][0]["count"] = json!(900_000_000);
+    document["meshes"] = json!([document["meshes"][0], document["meshes"][0]]);
+    assert_says(&Folder::new().refusal("a.gltf", document.to_string()), "the limit is 500000000");
+}
+
+#[test]
+fn faults_name_their_place() {
+    let folder = Folder::new();
+    let packed =
+        json!({ "buffer": 0, "byteLength": 8, "byteStride": 4, "count": 1u64 << 40, "mode": "ATTRIBUTES" });
+    let draco = json!({ "KHR_draco_mesh_compression": { "bufferView": 0, "attributes": {} } });
+    let unbacked = json!([{ "componentType": 5126, "count": 1u64 << 40, "type": "VEC3" }]);
+    for (pointer, value, words) in [
+        ("/extensionsRequired", json!(["ACME_glitter"]), "required extension ACME_glitter"),
+        ("/asset/version", json!("1.0"), "glTF version 1.0"),
+        ("/accessors/0/count", json!(u64::MAX), "accessor 0 promises"),
+        ("/accessors", unbacked, "accessor 0 promises"),
+        ("/accessors/1/count", json!(3), "accessor 1 has 3 elements where 4"),
+        ("/accessors/0/type", json!("VEC2"), "accessor 0 has 2 components"),
+        ("/bufferViews/0/byteOffset", json!(u64::MAX), "buffer view 0 wants 32 bytes"),
+        (
+            "/bufferViews/1/extensions",
+            json!({ "EXT_meshopt_compression": packed }),
+            "buffer view 1 promises more",
+        ),
+        ("/meshes/0/primitives/0/extensions", draco, "damaged Draco data"),
+        ("/meshes/0/primitives/0/indices", json!(7), "accessor 7 is used, but there are 2"),
+        ("/meshes/0/primitives/0/material", json!(0), "refers to material 0"),
+        ("/nodes/0/children", json!([0]), "cycle"),
+        ("/nodes/0/skin", json!(2), "node 0 refers to skin 2"),
+        (
+            "/buffers/0/uri",
+            json!("https://example.invalid/a.bin"),
+            "buffer `https://example.invalid/a.bin` is not in",
+        ),
+    ] {
+        assert_says(&folder.refusal("a.gltf", changed(pointer, value)), words);
+    }
+}
