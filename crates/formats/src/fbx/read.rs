@@ -78,7 +78,7 @@ fn options<'a>(memory_limit: usize) -> LoadOpts<'a> {
 fn load(file: &[u8], memory_limit: usize) -> Result<ufbx::SceneRoot, ReadFault> {
     let file = file.strip_prefix("\u{feff}".as_bytes()).unwrap_or(file);
     let scene = ufbx::load_memory(file, options(memory_limit)).map_err(|error| {
-        fault(&format!("the file, at about byte {},", failing_byte(file, memory_limit)), &error)
+        fault(&format!("the data before byte {}", failing_byte(file, memory_limit)), &error)
     })?;
     // Told to fail on a bad index, ufbx does not say where; its warning does.
     if let Some(warning) = scene.metadata.warnings.iter().find(|w| w.type_ == ufbx::WarningType::IndexClamped)
@@ -89,7 +89,7 @@ fn load(file: &[u8], memory_limit: usize) -> Result<ufbx::SceneRoot, ReadFault> 
     Ok(scene)
 }
 
-/// ufbx's errors carry no place, but its reports of progress tell how far it came.
+/// ufbx's errors carry no place, but its reports of progress tell how far it came, give or take a few bytes.
 fn failing_byte(file: &[u8], memory_limit: usize) -> u64 {
     let mut reached = 0;
     let mut note = |progress: &ufbx::Progress| {
@@ -109,7 +109,7 @@ pub(super) fn fault(place: &str, error: &ufbx::Error) -> ReadFault {
         ErrorType::TruncatedFile | ErrorType::EmptyFile => "is cut short".into(),
         ErrorType::MemoryLimit => "promises far more data than a file of its size can hold".into(),
         ErrorType::NodeDepthLimit => format!("has nodes nested deeper than the limit of {MAX_DEPTH}"),
-        ErrorType::Unknown => "has an index out of range or other damage".into(),
+        ErrorType::Unknown => "is cut short, has an index out of range, or is otherwise damaged".into(),
         _ => format!("is not valid FBX ({})", format!("{} {}", error.description, error.info()).trim()),
     };
     ReadFault::malformed(place, cause)

@@ -82,6 +82,7 @@ fn prepared_meshes(scene: &Scene, compress: bool) -> Cow<'_, [Mesh]> {
                 *primitive = scene.with_needed_tangents(primitive).into_owned();
             }
             if compress {
+                primitive.weld();
                 primitive.optimize_order();
             }
         });

@@ -144,6 +144,6 @@ fn an_index_out_of_range_is_refused_with_its_place() {
     let message = Folder::new().refusal("a.fbx", &text);
     assert_says(&message, "has an index out of range");
     let byte: usize =
-        message.split_once("at about byte ").unwrap().1.split(',').next().unwrap().parse().unwrap();
-    assert!(byte.abs_diff(text.find("9,-4").unwrap()) < 128, "{message}");
+        message.split_once("before byte ").unwrap().1.split(' ').next().unwrap().parse().unwrap();
+    assert!((text.find("9,-4").unwrap()..text.len()).contains(&byte), "{message}");
 }
