@@ -140,10 +140,10 @@ fn skins_and_morphs_play_after_conversion() {
 
 #[test]
 fn an_index_out_of_range_is_refused_with_its_place() {
-    let text = square().replace("0,1,2,-4", "0,1,9,-4");
+    let text = square().replace("0,1,2,-4", "0,1,9,-4") + &"; more\n".repeat(50_000);
     let message = Folder::new().refusal("a.fbx", &text);
     assert_says(&message, "has an index out of range");
     let byte: usize =
         message.split_once("before byte ").unwrap().1.split(' ').next().unwrap().parse().unwrap();
-    assert!((text.find("9,-4").unwrap()..text.len()).contains(&byte), "{message}");
+    assert!((text.find("9,-4").unwrap()..text.len() / 2).contains(&byte), "{message}");
 }
