@@ -31,9 +31,6 @@ pub(crate) struct Assets {
 
 impl Assets {
     pub fn new(model: &Path, options: &ReadOptions) -> Result<Self, ReadFault> {
-        if !fs::metadata(model)?.is_file() {
-            return Err(std::io::Error::other("it is not a file").into());
-        }
         let folder = folder_of(model).canonicalize()?;
         // A link called `textures` must not widen the search, so these are not resolved.
         let textures_in = |folder: &Path| entry(folder, "textures".as_ref());

@@ -1,5 +1,6 @@
 use std::borrow::Cow;
 use std::path::{Path, PathBuf};
+use std::{fs, io};
 
 use glam::{DAffine3, DVec3, Vec3};
 use meshkiln_geometry::Bounds;
@@ -66,6 +67,11 @@ pub fn read(path: &Path, options: &ReadOptions) -> Result<Scene, ReadError> {
 
 fn read_scene(path: &Path, options: &ReadOptions) -> Result<Scene, ReadFault> {
     let format = Format::of(path).ok_or(ReadFault::UnknownFormat)?;
+    match fs::metadata(path)? {
+        file if !file.is_file() => return Err(io::Error::other("it is not a file").into()),
+        file if file.len() == 0 => return Err(ReadFault::malformed("the file", "is empty")),
+        _ => {}
+    }
     let mut scene = read_about(DVec3::ZERO, path, format, options)?;
     if matches!(format, Format::Obj | Format::Ply | Format::Stl) {
         // Only the whole model tells whether it is far from zero, and by then digits are lost.

@@ -86,6 +86,11 @@ fn load(file: &[u8], memory_limit: usize) -> Result<ufbx::SceneRoot, ReadFault> 
         let name = scene.elements.get(warning.element_id as usize).map_or("", |element| &element.name);
         return Err(ReadFault::malformed(format_args!("mesh `{name}`"), "has an index out of range"));
     }
+    // Text that ends between two sections, or whose lines ufbx cannot tell apart, loads as nothing.
+    let lost_meshes = !scene.meshes.is_empty() && scene.nodes.iter().all(|node| node.mesh.is_none());
+    if lost_meshes || scene.root_node.children.is_empty() {
+        return Err(ReadFault::malformed("the file", "places nothing in its scene, and may be cut short"));
+    }
     Ok(scene)
 }
 
@@ -101,7 +106,7 @@ fn failing_byte(file: &[u8], memory_limit: usize) -> u64 {
         file,
         LoadOpts { progress_cb, progress_interval_hint: 64, ..options(memory_limit) },
     ));
-    reached
+    reached.min(file.len() as u64)
 }
 
 pub(super) fn fault(place: &str, error: &ufbx::Error) -> ReadFault {

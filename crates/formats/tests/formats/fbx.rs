@@ -139,11 +139,16 @@ fn skins_and_morphs_play_after_conversion() {
 }
 
 #[test]
-fn an_index_out_of_range_is_refused_with_its_place() {
-    let text = square().replace("0,1,2,-4", "0,1,9,-4") + &"; more\n".repeat(50_000);
-    let message = Folder::new().refusal("a.fbx", &text);
-    assert_says(&message, "has an index out of range");
-    let byte: usize =
-        message.split_once("before byte ").unwrap().1.split(' ').next().unwrap().parse().unwrap();
-    assert!((text.find("9,-4").unwrap()..text.len() / 2).contains(&byte), "{message}");
+fn damage_is_refused() {
+    let folder = Folder::new();
+    assert_says(
+        &folder.refusal("a.fbx", square().replace("0,1,2,-4", "0,1,9,-4")),
+        "has an index out of range",
+    );
+    let cut_at = |word: &str| square().split_once(word).unwrap().0.to_owned();
+    assert_says(&folder.refusal("a.fbx", cut_at("Connections")), "places nothing in its scene");
+    assert_says(
+        &folder.refusal("a.fbx", cut_at("Weights")),
+        &format!("before byte {}", cut_at("Weights").len()),
+    );
 }

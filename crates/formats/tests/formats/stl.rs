@@ -42,5 +42,5 @@ fn broken_text_is_refused() {
         "line 7 ends a facet with 2 vertices",
     );
     assert_says(&folder.refusal("a.stl", SOLID.replace("endsolid lid", "")), "cut short");
-    assert_says(&folder.refusal("a.stl", ""), "has 0 bytes");
+    assert_says(&folder.refusal("a.stl", ""), "is empty");
 }
