@@ -1,0 +1,167 @@
+//! Bakes a model's materials onto another mesh, as textures or as vertex colours.
+//!
+//! Prepare a [`Source`] once and bake from it any number of times. The logic for one texel is in
+//! `meshkiln-kernels`; this crate lays the work out for it and turns its output into a material.
+
+mod cage;
+mod fill;
+mod maps;
+mod texels;
+mod tiles;
+mod vertices;
+
+use std::sync::Arc;
+
+pub use cage::Cage;
+use glam::{Vec2, Vec3, Vec4};
+pub use maps::{Baked, Maps};
+use meshkiln_compute::{Device, Resident};
+use meshkiln_geometry::{Cancelled, Progress, TriangleMesh};
+use meshkiln_kernels::{Encoding, Facet, Facets, RefineTexel, SampleTexel, Transfer, UNLIT};
+use meshkiln_trace::PackedModel;
+pub use vertices::{Painted, paint_vertices};
+
+/// Why nothing was baked.
+#[derive(Clone, Debug, thiserror::Error)]
+pub enum Error {
+    /// One of the two models is empty.
+    #[error("there are no triangles to bake from or onto")]
+    NoSurface,
+    /// The target's attributes or the texture's side are unusable.
+    #[error("{0}")]
+    Target(&'static str),
+    /// The cage is not the target with its vertices moved.
+    #[error(
+        "the cage has {cage} triangles and the mesh {target}; make the cage by moving the mesh's vertices"
+    )]
+    Cage {
+        /// Triangles in the cage.
+        cage: usize,
+        /// Triangles in the target.
+        target: usize,
+    },
+    /// The GPU could not do it.
+    #[error(transparent)]
+    Device(#[from] meshkiln_compute::Error),
+    /// The caller stopped the job.
+    #[error(transparent)]
+    Cancelled(#[from] Cancelled),
+}
+
+/// A model that is ready on a device.
+pub struct Source {
+    model: Arc<PackedModel>,
+    device: Device,
+    resident: Resident,
+    /// The brightest emission of any material, or zero.
+    brightest: f32,
+}
+
+/// The mesh that is baked onto, in the same space as the source.
+#[derive(Clone, Copy)]
+pub struct Target<'a> {
+    /// All of the mesh. Rays stop short of its other surfaces.
+    pub mesh: &'a TriangleMesh,
+    /// A unit normal for each vertex.
+    pub normals: &'a [Vec3],
+    /// A tangent for each vertex; may be empty for vertex colours.
+    pub tangents: &'a [Vec4],
+    /// A place in the texture for each vertex; may be empty for vertex colours.
+    pub uvs: &'a [Vec2],
+    /// The triangles to bake, if not all.
+    pub only: Option<&'a [u32]>,
+}
+
+/// How to bake. Lengths are in the mesh's units.
+#[derive(Clone, Copy, Debug)]
+pub struct Options<'a> {
+    /// The side of each map, from 1 to 16,384.
+    pub texture: u32,
+    /// Which maps to make.
+    pub maps: Maps,
+    /// How far rays look to each side of the target. By default it follows the gap between the two meshes.
+    pub max_distance: Option<f32>,
+    /// Where rays start, if not at that distance.
+    pub cage: Option<Cage<'a>>,
+}
+
+impl Default for Options<'_> {
+    fn default() -> Self {
+        Self { texture: 2048, maps: Maps::default(), max_distance: None, cage: None }
+    }
+}
+
+impl Source {
+    /// Copies `model` to `device`.
+    pub fn new(model: Arc<PackedModel>, device: Device) -> Result<Self, Error> {
+        let surfaces = model.surfaces();
+        if surfaces.bvh.triangles.is_empty() {
+            return Err(Error::NoSurface);
+        }
+        let emitted =
+            surfaces.materials.iter().map(|m| if m.flags & UNLIT == 0 { m.emissive } else { m.base_colour });
+        let brightest = emitted.map(|colour| colour.truncate().max_element()).fold(0.0, f32::max);
+        Ok(Self { resident: device.keep(&surfaces)?, model, device, brightest })
+    }
+
+    /// Where bakes from this source run.
+    pub fn device(&self) -> &Device {
+        &self.device
+    }
+
+    fn transfer<'a>(&'a self, facets: &'a [Facet], fold: bool) -> Transfer<'a> {
+        let emissive_scale = if self.brightest > 0.0 { self.brightest.recip() } else { 1.0 };
+        let encoding = Encoding { emissive_scale, fold: fold.into(), padding: Vec2::ZERO };
+        Transfer { source: self.model.surfaces(), target: Facets { facets }, encoding }
+    }
+}
+
+impl Target<'_> {
+    /// The indices of the triangles to bake.
+    fn triangles(&self) -> Vec<u32> {
+        self.only.map_or_else(|| (0..self.mesh.triangles.len() as u32).collect(), <[u32]>::to_vec)
+    }
+}
+
+/// Compiles the kernels of [`bake`], which its first call would otherwise wait for.
+pub fn compile(device: &Device) -> Result<(), meshkiln_compute::Error> {
+    // A thread of its own, since drivers block and must not hold up the pool.
+    std::thread::scope(|scope| {
+        scope.spawn(|| device.compile::<RefineTexel>());
+        device.compile::<SampleTexel>()
+    })
+}
+
+/// Bakes the maps of `source` into the UVs of `target`. Where UVs are stacked, the triangle in the unit
+/// square wins over one outside it, an unmirrored one over a mirrored one, and then the first.
+pub fn bake(
+    source: &Source,
+    target: &Target,
+    options: &Options,
+    progress: &Progress,
+) -> Result<Baked, Error> {
+    progress.report("bake", 0.0)?;
+    let vertices = target.mesh.positions.len();
+    if target.uvs.len() != vertices
+        || target.tangents.len() != vertices
+        || !(1..=16_384).contains(&options.texture)
+    {
+        return Err(Error::Target("baking maps needs UVs, tangents and a texture size from 1 to 16,384"));
+    }
+    let t = std::time::Instant::now();
+    let (facets, tiles) = rayon::join(
+        || cage::facets(source, target, options, Some(options.texture)),
+        || tiles::Tiles::new(target, options.texture),
+    );
+    let t0 = t.elapsed();
+    let (facets, tiles) = (facets?, tiles?);
+    let texels =
+        texels::bake(source, &source.transfer(&facets, options.maps.folds()), &tiles.atlas(), progress)?;
+    let t1 = t.elapsed();
+    let baked = maps::assemble(texels, options.maps, source.brightest);
+    if std::env::var("DBG").is_ok() {
+        eprintln!("bake {t0:?} {t1:?} {:?}", t.elapsed());
+    }
+    progress.report("bake", 1.0)?;
+    Ok(baked)
+}

@@ -1,0 +1,131 @@
+//! Turns baked planes into a material. A map that is the same everywhere becomes a factor.
+
+use std::sync::Arc;
+
+use glam::Vec4;
+use meshkiln_kernels::SRGB;
+use meshkiln_scene::{Image, ImageData, Material, Pixels, Texture};
+use meshkiln_trace::colour_tables;
+use rayon::prelude::*;
+
+use crate::fill::fill;
+use crate::texels::{Plane, Texels};
+
+/// A channel that varies by no more than this, out of 255, varies by rounding alone.
+const ROUNDING: u8 = 1;
+
+/// Which maps to make. One that is left out becomes its mean, as a factor.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Maps {
+    /// Base colour. When it is the only map, it also shows occlusion, relief and emission.
+    pub colour: bool,
+    /// Tangent-space normals.
+    pub normal: bool,
+    /// Occlusion, roughness and metalness, in red, green and blue.
+    pub orm: bool,
+    /// Emission.
+    pub emissive: bool,
+}
+
+impl Default for Maps {
+    fn default() -> Self {
+        Self { colour: true, normal: true, orm: true, emissive: true }
+    }
+}
+
+impl Maps {
+    /// Colour alone.
+    pub const COLOUR: Self = Self { colour: true, normal: false, orm: false, emissive: false };
+
+    pub(crate) fn folds(self) -> bool {
+        self == Self::COLOUR
+    }
+}
+
+/// A baked material.
+#[derive(Clone, Debug)]
+pub struct Baked {
+    /// Its textures refer to `images`.
+    pub material: Material,
+    /// The maps that are not constant.
+    pub images: Vec<Image>,
+    /// Texels that were baked; the others were filled from their neighbours.
+    pub texels: usize,
+    /// Baked texels whose ray met nothing, and which show the closest point instead.
+    pub missed_texels: usize,
+}
+
+impl Plane {
+    fn varies_in(&self, channel: usize) -> bool {
+        self.range[1][channel].saturating_sub(self.range[0][channel]) > ROUNDING
+    }
+
+    fn varies(&self) -> bool {
+        (0..3).any(|channel| self.varies_in(channel))
+    }
+
+    /// The linear mean of the baked texels, from an even sample of them.
+    fn mean(&self, flags: u32) -> Vec4 {
+        let tables = colour_tables();
+        let sum = |step: usize| -> Vec4 {
+            let words = self.rgba.iter().step_by(step).map(|&texel| u32::from_le_bytes(texel));
+            words.filter(|&word| word != 0).map(|word| tables.decode(word, flags)).sum()
+        };
+        let sum = Some(sum((self.rgba.len() >> 12) | 1)).filter(|sum| sum.w > 64.0).unwrap_or_else(|| sum(1));
+        (sum / sum.w.max(1.0)).min(Vec4::ONE).with_w(1.0)
+    }
+}
+
+pub fn assemble(texels: Texels, maps: Maps, brightest: f32) -> Baked {
+    let Texels { side, planes: [colour, normal, orm, emissive], covered, missed } = texels;
+    let (mut material, mut kept) = (Material { name: "baked".to_owned(), ..Material::default() }, Vec::new());
+    let mut keep = |name: &'static str, plane: Plane| {
+        kept.push((name, plane.rgba));
+        Some(Texture { image: kept.len() - 1, ..Texture::default() })
+    };
+
+    if maps.colour && colour.varies() {
+        material.base_colour_texture = keep("colour", colour);
+    } else {
+        material.base_colour = colour.mean(SRGB);
+    }
+
+    let is_flat =
+        normal.range.iter().all(|bound| bound[..2].iter().all(|byte| byte.abs_diff(128) <= ROUNDING));
+    if maps.normal && !is_flat {
+        material.normal_texture = keep("normal", normal);
+    }
+
+    let has_occlusion = maps.orm && orm.range[0][0] < 255 - ROUNDING;
+    let has_surface = maps.orm && (orm.varies_in(1) || orm.varies_in(2));
+    if !has_surface {
+        [_, material.roughness, material.metallic, _] = orm.mean(0).to_array();
+    }
+    let texture = if has_occlusion || has_surface { keep("orm", orm) } else { None };
+    material.occlusion_texture = texture.filter(|_| has_occlusion);
+    material.metallic_roughness_texture = texture.filter(|_| has_surface);
+
+    if !maps.folds() && emissive.range[1] != [0; 4] {
+        material.emissive_strength = brightest.max(1.0);
+        material.emissive = glam::Vec3::splat(brightest.min(1.0));
+        if maps.emissive && emissive.varies() {
+            material.emissive_texture = keep("emissive", emissive);
+        } else {
+            material.emissive *= emissive.mean(SRGB).truncate();
+        }
+    }
+
+    let image = |(name, mut rgba): (&str, Vec<[u8; 4]>)| {
+        fill(&mut rgba, side as usize);
+        Image {
+            name: name.to_owned(),
+            data: ImageData::Pixels(Arc::new(Pixels { width: side, height: side, rgba })),
+        }
+    };
+    Baked {
+        material,
+        images: kept.into_par_iter().map(image).collect(),
+        texels: covered,
+        missed_texels: missed,
+    }
+}

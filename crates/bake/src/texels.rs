@@ -1,0 +1,133 @@
+//! Runs the two passes over the texture, in bands of rows, and sorts their output into one plane a map.
+
+use std::sync::atomic::{AtomicU32, Ordering};
+
+use meshkiln_compute::with_simd;
+use meshkiln_geometry::Progress;
+use meshkiln_kernels::{Atlas, FirstPass, MISSED, RefineTexel, SampleTexel, Texel, Transfer};
+use rayon::prelude::*;
+
+use crate::{Error, Source};
+
+/// Texels in a band: on the CPU what stays in a cache, on a GPU what hides the cost of a dispatch.
+const CPU_BAND: u32 = 1 << 17;
+const GPU_BAND: u32 = 1 << 19;
+/// Each band samples two rows of its neighbours', so a thinner one would waste too much.
+const LEAST_ROWS: u32 = 32;
+
+pub const OPAQUE: u32 = 0xff00_0000;
+
+/// One map: opaque where baked, and zero elsewhere.
+pub struct Plane {
+    pub rgba: Vec<[u8; 4]>,
+    /// The least and the greatest value of each channel.
+    pub range: [[u8; 4]; 2],
+}
+
+pub struct Texels {
+    pub side: u32,
+    /// Colour, normal, occlusion-roughness-metal and emission. The last is empty if nothing emits.
+    pub planes: [Plane; 4],
+    pub covered: usize,
+    pub missed: usize,
+}
+
+#[derive(Clone, Copy)]
+struct Tally {
+    ranges: [[[u8; 4]; 2]; 4],
+    covered: usize,
+    missed: usize,
+}
+
+impl Tally {
+    const NONE: Self = Self { ranges: [[[255; 4], [0; 4]]; 4], covered: 0, missed: 0 };
+
+    fn plus(self, other: Self) -> Self {
+        let range = |map: usize| {
+            let ([low, high], [other_low, other_high]) = (self.ranges[map], other.ranges[map]);
+            [
+                std::array::from_fn(|i| low[i].min(other_low[i])),
+                std::array::from_fn(|i| high[i].max(other_high[i])),
+            ]
+        };
+        Self {
+            ranges: std::array::from_fn(range),
+            covered: self.covered + other.covered,
+            missed: self.missed + other.missed,
+        }
+    }
+}
+
+pub fn bake(
+    source: &Source,
+    transfer: &Transfer,
+    atlas: &Atlas,
+    progress: &Progress,
+) -> Result<Texels, Error> {
+    let (device, side) = (&source.device, atlas.size.x);
+    let total = side * side;
+    let band = (if device.is_gpu() { GPU_BAND } else { CPU_BAND } / side).max(LEAST_ROWS) * side;
+    let kept = [device.keep(&transfer.target)?, device.keep(atlas)?];
+    let mut planes = [true, true, true, source.brightest > 0.0]
+        .map(|is_used| vec![[0; 4]; if is_used { total as usize } else { 0 }]);
+
+    let mut chunks = planes.each_mut().map(|plane| plane.chunks_mut(band as usize));
+    let bands: Vec<_> = (0..total)
+        .step_by(band as usize)
+        .map(|start| (start, chunks.each_mut().map(|c| c.next().unwrap_or_default())))
+        .collect();
+    let done = AtomicU32::new(0);
+    let bake_band = |(start, rows): (u32, [&mut [[u8; 4]]; 4])| -> Result<Tally, Error> {
+        let (end, first_id) = ((start + band).min(total), start.saturating_sub(side));
+        let ids = first_id..(end + side).min(total);
+        let sampled =
+            device.run(&SampleTexel { transfer, atlas }, ids, &[&source.resident, &kept[0], &kept[1]])?;
+        let (texels, first_pass) = sampled.as_input(FirstPass::TEXELS);
+        let refine = RefineTexel { transfer, atlas, first: &FirstPass { texels, first_id } };
+        let refined =
+            device.run(&refine, start..end, &[&source.resident, &kept[0], &kept[1], &first_pass])?;
+        let tally = refined.read(|texels| {
+            with_simd(
+                #[inline(always)]
+                || sort_into_planes(texels, rows),
+            )
+        })?;
+        progress.report("bake", done.fetch_add(end - start, Ordering::Relaxed) as f32 / total as f32)?;
+        Ok(tally)
+    };
+    let tally = bands
+        .into_par_iter()
+        .with_max_len(1)
+        .map(bake_band)
+        .try_reduce(|| Tally::NONE, |a, b| Ok(a.plus(b)))?;
+    let planes =
+        std::array::from_fn(|map| Plane { rgba: std::mem::take(&mut planes[map]), range: tally.ranges[map] });
+    Ok(Texels { side, planes, covered: tally.covered, missed: tally.missed })
+}
+
+#[inline(always)]
+fn sort_into_planes(texels: &[Texel], mut planes: [&mut [[u8; 4]]; 4]) -> Tally {
+    const BLOCK: usize = 1024;
+    let mut tally = Tally::NONE;
+    for (block, texels) in texels.chunks(BLOCK).enumerate() {
+        tally.covered += texels.iter().filter(|texel| texel.colour & OPAQUE != 0).count();
+        tally.missed += texels.iter().filter(|texel| texel.colour >> 24 & MISSED != 0).count();
+        for (map, plane) in planes.iter_mut().enumerate().filter(|(_, plane)| !plane.is_empty()) {
+            let rgba = &mut plane[block * BLOCK..][..texels.len()];
+            for (pixel, texel) in rgba.iter_mut().zip(bytemuck::cast_slice::<_, [u32; 4]>(texels)) {
+                *pixel = if texel[0] & OPAQUE == 0 { 0 } else { texel[map] | OPAQUE }.to_le_bytes();
+            }
+            let words = rgba.iter().map(|&pixel| u32::from_le_bytes(pixel));
+            for channel in 0..3 {
+                let byte = |word: u32| word >> (8 * channel) & 255;
+                let low =
+                    words.clone().map(|word| if word == 0 { 255 } else { byte(word) }).fold(255, u32::min);
+                let high = words.clone().map(byte).fold(0, u32::max);
+                let [least, greatest] = &mut tally.ranges[map];
+                (least[channel], greatest[channel]) =
+                    (least[channel].min(low as u8), greatest[channel].max(high as u8));
+            }
+        }
+    }
+    tally
+}

@@ -1,0 +1,110 @@
+use std::path::PathBuf;
+
+use clap::Args;
+use indicatif::{DecimalBytes, HumanCount};
+use meshkiln::{Error, Info, MeshHealth};
+
+use crate::console::Console;
+use crate::files::ReadArgs;
+
+#[derive(Args)]
+pub struct ShowInfo {
+    /// The model: GLB, glTF, OBJ, PLY, STL or FBX
+    #[arg(value_name = "IN")]
+    input: PathBuf,
+    #[command(flatten)]
+    read: ReadArgs,
+}
+
+impl ShowInfo {
+    pub fn run(self, console: &Console) -> Result<(), Error> {
+        let info = meshkiln::info_of_file(&self.input, &self.read.options())?;
+        let lines =
+            [counts(&info), contents(&info), info.health.as_ref().map_or(Vec::new(), health)].concat();
+        console.report(&info, &info.warnings, &lines);
+        Ok(())
+    }
+}
+
+/// A line of the table. Text from the model cannot start another.
+fn row(label: &str, value: impl ToString) -> String {
+    format!("{label:28} {}", value.to_string().replace('\n', " "))
+}
+
+fn counts(info: &Info) -> Vec<String> {
+    let always = [("triangles", info.triangles), ("vertices", info.vertices)];
+    let parts = [
+        ("nodes", info.nodes),
+        ("meshes", info.meshes),
+        ("skins", info.skins),
+        ("morph targets", info.morph_targets),
+        ("cameras", info.cameras),
+        ("lights", info.lights),
+    ];
+    let others = [("lines", info.lines), ("points", info.points)]
+        .into_iter()
+        .chain(parts.map(|(label, n)| (label, n as u64)));
+    let shown = always.into_iter().chain(others.filter(|&(_, count)| count > 0));
+    let mut lines: Vec<String> = shown.map(|(label, count)| row(label, HumanCount(count))).collect();
+    if let Some([min, max]) = info.bounds {
+        let size: [f64; 3] = std::array::from_fn(|axis| max[axis] - min[axis]);
+        // Four digits of the longest side, however large or small the model is.
+        let decimals = (3.0 - size.into_iter().fold(0.0, f64::max).log10().floor()).clamp(0.0, 12.0) as usize;
+        let spell =
+            |numbers: [f64; 3], between| numbers.map(|number| format!("{number:.decimals$}")).join(between);
+        lines.push(row("size", spell(size, " x ")));
+        lines.push(row("bounds", format!("({}) to ({})", spell(min, ", "), spell(max, ", "))));
+    }
+    lines
+}
+
+fn contents(info: &Info) -> Vec<String> {
+    let named = |name: &str, facts: String| if name.is_empty() { facts } else { format!("{name}: {facts}") };
+    let mut lines = Vec::from_iter(info.copyright.iter().map(|notice| row("copyright", notice)));
+    for (index, material) in info.materials.iter().enumerate() {
+        let sides = if material.double_sided { ", double-sided" } else { "" };
+        let textures = if material.textures.is_empty() {
+            String::new()
+        } else {
+            format!(", textures {:?}", material.textures)
+        };
+        lines.push(row(
+            &format!("material {index}"),
+            named(&material.name, format!("{}{sides}{textures}", material.alpha)),
+        ));
+    }
+    for (index, texture) in info.textures.iter().enumerate() {
+        let stored = |format| format!("{format}, {}", DecimalBytes(texture.bytes as u64));
+        let facts = format!(
+            "{}x{}, {}",
+            texture.width,
+            texture.height,
+            texture.format.map_or("made from other maps".into(), stored)
+        );
+        lines.push(row(&format!("texture {index}"), named(&texture.name, facts)));
+    }
+    for (index, animation) in info.animations.iter().enumerate() {
+        lines.push(row(
+            &format!("animation {index}"),
+            named(&animation.name, format!("{:.2} s", animation.seconds)),
+        ));
+    }
+    lines
+}
+
+fn health(health: &MeshHealth) -> Vec<String> {
+    let counts = [
+        ("pieces", health.pieces),
+        ("inside-out pieces", health.inside_out_pieces),
+        ("open edges", health.open_edges),
+        ("non-manifold edges", health.non_manifold_edges),
+        ("non-manifold vertices", health.non_manifold_vertices),
+        ("misoriented edges", health.misoriented_edges),
+        ("degenerate triangles", health.degenerate_triangles),
+        ("duplicate triangles", health.duplicate_triangles),
+        ("self-intersecting triangles", health.self_intersecting_triangles),
+    ];
+    let uvs = health.overlapping_uv_triangles.map(|count| ("triangles overlapping in UV", count));
+    let rows = counts.into_iter().chain(uvs).map(|(label, count)| row(label, HumanCount(count as u64)));
+    [row("watertight", if health.watertight { "yes" } else { "no" })].into_iter().chain(rows).collect()
+}

@@ -1,0 +1,38 @@
+//! One module for each command.
+
+mod bake;
+mod convert;
+mod info;
+mod remesh;
+mod unwrap;
+
+use clap::Subcommand;
+use meshkiln::{Error, Runtime};
+
+use crate::console::Console;
+
+#[derive(Subcommand)]
+pub enum Command {
+    /// Rebuild a model as a closed surface within a triangle budget, with one atlas and baked materials
+    Remesh(remesh::Remesh),
+    /// Lay any mesh out in one UV atlas
+    Unwrap(unwrap::Unwrap),
+    /// Bake the materials of one model onto another
+    Bake(bake::Bake),
+    /// Write a model in another format, or smaller
+    Convert(convert::Convert),
+    /// Show what a model holds, and the health of its mesh
+    Info(info::ShowInfo),
+}
+
+impl Command {
+    pub fn run(self, runtime: &Runtime, console: &Console) -> Result<(), Error> {
+        match self {
+            Self::Remesh(command) => command.run(runtime, console),
+            Self::Unwrap(command) => command.run(runtime, console),
+            Self::Bake(command) => command.run(runtime, console),
+            Self::Convert(command) => command.run(console),
+            Self::Info(command) => command.run(console),
+        }
+    }
+}

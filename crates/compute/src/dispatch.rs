@@ -1,0 +1,77 @@
+//! Runs a kernel on a GPU in short dispatches, because desktop drivers reset a device that is busy for 2 s.
+
+use std::ops::Range;
+use std::sync::atomic::Ordering;
+use std::time::Instant;
+
+use meshkiln_kernels::{Kernel, WORKGROUP_SIZE};
+use wgpu::BufferUsages;
+
+use crate::gpu::Gpu;
+use crate::{Error, Resident};
+
+/// What a dispatch aims to take. It leaves room for a tile that costs several times more than the last.
+const TILE_SECONDS: f32 = 0.025;
+const SMALLEST_TILE: u32 = 1 << 12;
+/// Stays below the 65,535 workgroups that every adapter allows in one dimension.
+const LARGEST_TILE: u32 = 1 << 21;
+
+impl Gpu {
+    pub fn run<K: Kernel>(
+        &self,
+        kernel: &K,
+        ids: Range<u32>,
+        resident: &[&Resident],
+    ) -> Result<wgpu::Buffer, Error> {
+        let pipeline = self.pipeline(K::ENTRY_POINT)?;
+        let group = |index: u32, buffers: &[(u32, &wgpu::Buffer)]| {
+            let entries: Vec<_> = buffers
+                .iter()
+                .map(|(binding, buffer)| wgpu::BindGroupEntry {
+                    binding: *binding,
+                    resource: buffer.as_entire_binding(),
+                })
+                .collect();
+            let layout = pipeline.compiled.get_bind_group_layout(index);
+            self.device.create_bind_group(&wgpu::BindGroupDescriptor {
+                label: None,
+                layout: &layout,
+                entries: &entries,
+            })
+        };
+
+        let kept = || resident.iter().flat_map(|resident| &resident.buffers);
+        let copied =
+            self.upload(kernel, |slot| K::SLOTS.contains(&slot) && kept().all(|(held, _)| *held != slot))?;
+        let bound = |slot: &u32| {
+            kept().chain(&copied).find(|(held, _)| held == slot).map(|(_, buffer)| (*slot, buffer))
+        };
+        let inputs = group(0, &K::SLOTS.iter().filter_map(bound).collect::<Vec<_>>());
+        let size = (ids.len() * size_of::<K::Output>()) as u64;
+        let outputs = self.buffer(size, BufferUsages::STORAGE | BufferUsages::COPY_SRC)?;
+
+        let mut first = ids.start;
+        while first < ids.end {
+            let tile = pipeline.tile.load(Ordering::Relaxed);
+            let count = tile.min(ids.end - first);
+            let range = [first, count, first - ids.start, 0];
+            let range = self.filled_buffer(bytemuck::bytes_of(&range), BufferUsages::UNIFORM)?;
+            let mut encoder = self.device.create_command_encoder(&Default::default());
+            let mut pass = encoder.begin_compute_pass(&Default::default());
+            pass.set_pipeline(&pipeline.compiled);
+            pass.set_bind_group(0, &inputs, &[]);
+            pass.set_bind_group(1, &group(1, &[(0, &outputs), (1, &range)]), &[]);
+            pass.dispatch_workgroups(count.div_ceil(WORKGROUP_SIZE), 1, 1);
+            drop(pass);
+
+            let start = Instant::now();
+            self.execute(encoder)?;
+            if count >= tile / 2 {
+                let fitting = count as f32 * (TILE_SECONDS / start.elapsed().as_secs_f32()).min(4.0);
+                pipeline.tile.store((fitting as u32).clamp(SMALLEST_TILE, LARGEST_TILE), Ordering::Relaxed);
+            }
+            first += count;
+        }
+        Ok(outputs)
+    }
+}

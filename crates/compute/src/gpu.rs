@@ -1,0 +1,198 @@
+//! A wgpu device: starting it, compiling kernels, and moving data to and from it.
+
+use std::collections::HashMap;
+use std::sync::atomic::AtomicU32;
+use std::sync::{Arc, Mutex, OnceLock, PoisonError, mpsc};
+
+use meshkiln_kernels::{BindingKind, PAGES, Resource, WGSL};
+use wgpu::{BufferUsages, DeviceType};
+
+use crate::{Error, GpuOptions};
+
+/// Stands in for an empty slice, since a binding must hold at least one element.
+const PLACEHOLDER_BYTES: u64 = 1024;
+/// Ids in the first dispatch of a kernel, before its speed is known.
+const FIRST_TILE: u32 = 1 << 16;
+
+pub struct Pipeline {
+    pub compiled: wgpu::ComputePipeline,
+    /// Ids in one dispatch, which follows the time that earlier dispatches took.
+    pub tile: AtomicU32,
+}
+
+pub struct Gpu {
+    pub name: String,
+    pub device: wgpu::Device,
+    pub queue: wgpu::Queue,
+    module: wgpu::ShaderModule,
+    binding_limit: u64,
+    pipelines: Mutex<HashMap<&'static str, Arc<OnceLock<Arc<Pipeline>>>>>,
+    /// Mappable buffers that are free. Making one costs more than filling it.
+    spare_downloads: Mutex<Vec<wgpu::Buffer>>,
+    /// The driver's first complaint. After one, nothing that the device returns is trusted.
+    failure: Arc<OnceLock<String>>,
+}
+
+impl Gpu {
+    pub fn open(options: GpuOptions) -> Result<Self, Error> {
+        let mut descriptor = wgpu::InstanceDescriptor::new_without_display_handle();
+        descriptor.flags = wgpu::InstanceFlags::empty();
+        let instance = wgpu::Instance::new(descriptor.with_env());
+        let rank = |adapter: &wgpu::Adapter| match adapter.get_info().device_type {
+            DeviceType::DiscreteGpu => 0,
+            DeviceType::IntegratedGpu => 1,
+            DeviceType::VirtualGpu | DeviceType::Other => 2,
+            DeviceType::Cpu => 3,
+        };
+        let adapters = pollster::block_on(instance.enumerate_adapters(wgpu::Backends::PRIMARY));
+        let allowed = |adapter: &&wgpu::Adapter| options.allow_software || rank(adapter) < 3;
+        let adapter =
+            adapters.iter().filter(allowed).min_by_key(|adapter| rank(adapter)).ok_or(Error::NoGpu)?;
+
+        let (name, limits) = (adapter.get_info().name, adapter.limits());
+        let binding_limit = limits.max_storage_buffer_binding_size.min(limits.max_buffer_size);
+        let request = wgpu::DeviceDescriptor { required_limits: limits, ..Default::default() };
+        let (device, queue) = pollster::block_on(adapter.request_device(&request))
+            .map_err(|error| Error::Failed { gpu: name.clone(), cause: error.to_string() })?;
+
+        let failure = Arc::new(OnceLock::new());
+        let (refused, lost) = (failure.clone(), failure.clone());
+        device.on_uncaptured_error(Arc::new(move |error| drop(refused.set(error.to_string()))));
+        device.set_device_lost_callback(move |_, message| drop(lost.set(message)));
+        let source = wgpu::ShaderSource::Wgsl(WGSL.into());
+        let module = device.create_shader_module(wgpu::ShaderModuleDescriptor { label: None, source });
+        let binding_limit = binding_limit.min(options.binding_limit.unwrap_or(u64::MAX));
+        let (pipelines, spare_downloads) = Default::default();
+        let gpu = Self { name, device, queue, module, binding_limit, pipelines, spare_downloads, failure };
+        gpu.check().map(|()| gpu)
+    }
+
+    fn failed(&self, cause: impl ToString) -> Error {
+        let cause = self.failure.get_or_init(|| cause.to_string());
+        Error::Failed {
+            gpu: self.name.clone(),
+            cause: cause.split_whitespace().collect::<Vec<_>>().join(" "),
+        }
+    }
+
+    pub fn check(&self) -> Result<(), Error> {
+        self.failure.get().map_or(Ok(()), |cause| Err(self.failed(cause)))
+    }
+
+    /// The base-two logarithm of the words in one page of a paged slice.
+    fn page_shift(&self) -> u32 {
+        (self.binding_limit / 4).max(1).ilog2().min(30)
+    }
+
+    pub fn pipeline(&self, entry_point: &'static str) -> Result<Arc<Pipeline>, Error> {
+        // The lock is released before compiling, so that different kernels compile side by side.
+        let cell = self
+            .pipelines
+            .lock()
+            .unwrap_or_else(PoisonError::into_inner)
+            .entry(entry_point)
+            .or_default()
+            .clone();
+        let pipeline = cell.get_or_init(|| {
+            let constants = [("page_shift", f64::from(self.page_shift()))];
+            let compiled = self.device.create_compute_pipeline(&wgpu::ComputePipelineDescriptor {
+                label: Some(entry_point),
+                layout: None,
+                module: &self.module,
+                entry_point: Some(entry_point),
+                compilation_options: wgpu::PipelineCompilationOptions {
+                    constants: &constants,
+                    ..Default::default()
+                },
+                cache: None,
+            });
+            Arc::new(Pipeline { compiled, tile: AtomicU32::new(FIRST_TILE) })
+        });
+        self.check().map(|()| pipeline.clone())
+    }
+
+    fn check_size(&self, needed: u64, limit: u64) -> Result<(), Error> {
+        if needed <= limit { Ok(()) } else { Err(Error::TooLarge { gpu: self.name.clone(), needed, limit }) }
+    }
+
+    pub fn buffer(&self, size: u64, usage: BufferUsages) -> Result<wgpu::Buffer, Error> {
+        self.check_size(size, self.binding_limit)?;
+        let buffer = self.device.create_buffer(&wgpu::BufferDescriptor {
+            label: None,
+            size,
+            usage,
+            mapped_at_creation: false,
+        });
+        self.check().map(|()| buffer)
+    }
+
+    pub fn filled_buffer(&self, bytes: &[u8], usage: BufferUsages) -> Result<wgpu::Buffer, Error> {
+        let size = if bytes.is_empty() { PLACEHOLDER_BYTES } else { bytes.len() as u64 };
+        let buffer = self.buffer(size, usage | BufferUsages::COPY_DST)?;
+        self.queue.write_buffer(&buffer, 0, bytes);
+        self.check().map(|()| buffer)
+    }
+
+    /// Copies the bindings of `resource` whose slot is `wanted`.
+    pub fn upload(
+        &self,
+        resource: &impl Resource,
+        wanted: impl Fn(u32) -> bool,
+    ) -> Result<Vec<(u32, wgpu::Buffer)>, Error> {
+        let mut bindings = Vec::new();
+        resource.for_each_binding(&mut |binding| bindings.extend(wanted(binding.slot).then_some(binding)));
+        let mut buffers = Vec::new();
+        for binding in bindings {
+            let (slot, bytes) = (binding.slot, binding.bytes);
+            match binding.kind {
+                BindingKind::Storage => {
+                    buffers.push((slot, self.filled_buffer(bytes, BufferUsages::STORAGE)?))
+                }
+                BindingKind::Uniform => {
+                    buffers.push((slot, self.filled_buffer(bytes, BufferUsages::UNIFORM)?))
+                }
+                BindingKind::Paged => {
+                    let page_bytes = 4u64 << self.page_shift();
+                    self.check_size(bytes.len() as u64, page_bytes * u64::from(PAGES))?;
+                    let mut pages = bytes.chunks(page_bytes as usize);
+                    for slot in slot..slot + PAGES {
+                        let page = pages.next().unwrap_or_default();
+                        buffers.push((slot, self.filled_buffer(page, BufferUsages::STORAGE)?));
+                    }
+                }
+            }
+        }
+        Ok(buffers)
+    }
+
+    /// Submits the commands and returns when they have run.
+    pub fn execute(&self, encoder: wgpu::CommandEncoder) -> Result<(), Error> {
+        let submission_index = Some(self.queue.submit([encoder.finish()]));
+        self.check()?;
+        self.device
+            .poll(wgpu::PollType::Wait { submission_index, timeout: None })
+            .map_err(|e| self.failed(e))?;
+        self.check()
+    }
+
+    pub fn download<R>(&self, buffer: &wgpu::Buffer, reader: impl FnOnce(&[u8]) -> R) -> Result<R, Error> {
+        let spares = || self.spare_downloads.lock().unwrap_or_else(PoisonError::into_inner);
+        let size = buffer.size();
+        let spare = spares().pop().filter(|spare| spare.size() >= size);
+        let mappable =
+            spare.map_or_else(|| self.buffer(size, BufferUsages::MAP_READ | BufferUsages::COPY_DST), Ok)?;
+
+        let (sender, receiver) = mpsc::channel();
+        let mut encoder = self.device.create_command_encoder(&Default::default());
+        encoder.copy_buffer_to_buffer(buffer, 0, &mappable, 0, size);
+        encoder.map_buffer_on_submit(&mappable, wgpu::MapMode::Read, ..size, move |result| {
+            drop(sender.send(result))
+        });
+        self.execute(encoder)?;
+        receiver.recv().map_err(|error| self.failed(error))?.map_err(|error| self.failed(error))?;
+        let result = reader(&mappable.get_mapped_range(..size).map_err(|error| self.failed(error))?);
+        mappable.unmap();
+        spares().push(mappable);
+        Ok(result)
+    }
+}

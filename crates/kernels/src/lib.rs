@@ -1,0 +1,32 @@
+//! Logic for one ray or texel, written once.
+//!
+//! The files in `portable` keep to the subset of Rust that `meshkiln-shader` describes. The CPU calls them
+//! directly, and the build script prints them as [`WGSL`]. Each entry point gets a struct of the same name
+//! that implements [`Kernel`], which `meshkiln-compute` runs on either.
+//!
+//! Everything on a hot path is `#[inline(always)]`, so that it is compiled into the caller's loop once for
+//! each instruction set. A GPU may fuse multiplications and additions and flush denormals, so the two
+//! back ends agree within rounding, not to the bit.
+
+mod interface;
+mod portable {
+    pub mod atlas;
+    pub mod bake;
+    pub mod bvh;
+    pub mod material;
+    pub mod projection;
+    pub mod surface;
+    pub mod texture;
+    pub mod triangle;
+}
+
+use glam::{UVec4, Vec2, Vec4};
+pub use interface::{Binding, BindingKind, Kernel, Paged, Resource, Slot};
+pub use portable::{
+    atlas::*, bake::*, bvh::*, material::*, projection::*, surface::*, texture::*, triangle::*,
+};
+
+/// Every kernel, as one WGSL module.
+pub const WGSL: &str = include_str!(concat!(env!("OUT_DIR"), "/kernels.wgsl"));
+
+include!(concat!(env!("OUT_DIR"), "/glue.rs"));

@@ -1,0 +1,115 @@
+//! Materials as kernels read them, and what one looks like at a point.
+
+use bytemuck::{Pod, Zeroable};
+use glam::{Vec3A, Vec4};
+
+use super::texture::TextureSlot;
+
+/// [`Material::flags`]: back faces are drawn.
+pub const DOUBLE_SIDED: u32 = 1;
+/// [`Material::flags`]: the surface is absent where alpha is below the cutoff.
+pub const ALPHA_MASK: u32 = 2;
+/// [`Material::flags`]: alpha is the share of the surface that covers.
+pub const ALPHA_BLEND: u32 = 4;
+/// [`Material::flags`]: the base colour is emitted, and nothing is reflected.
+pub const UNLIT: u32 = 8;
+/// [`Material::flags`]: the base colour is a diffuse colour, and `surface` is specular colour and glossiness.
+pub const SPECULAR_GLOSSINESS: u32 = 16;
+/// [`Material::flags`]: vertex colours multiply the base colour.
+pub const VERTEX_COLOURS: u32 = 32;
+
+/// A dielectric's reflectance at normal incidence.
+const DIELECTRIC_SPECULAR: f32 = 0.04;
+
+/// Factors, and the textures that multiply them.
+#[repr(C)]
+#[derive(Clone, Copy, Debug, Pod, Zeroable)]
+pub struct Material {
+    /// Linear colour and alpha.
+    pub base_colour: Vec4,
+    /// Roughness in y and metalness in z, as in the texture.
+    pub surface: Vec4,
+    /// Emitted radiance; w is unused.
+    pub emissive: Vec4,
+    /// Multiplies the x and y of the normal texture.
+    pub normal_scale: f32,
+    /// How much of the occlusion texture applies.
+    pub occlusion_strength: f32,
+    /// For [`ALPHA_MASK`].
+    pub alpha_cutoff: f32,
+    /// The constants of this module.
+    pub flags: u32,
+    /// Multiplies `base_colour`.
+    pub base_colour_texture: TextureSlot,
+    /// Multiplies `surface`.
+    pub surface_texture: TextureSlot,
+    /// Multiplies `emissive`.
+    pub emissive_texture: TextureSlot,
+    /// Tangent-space normals.
+    pub normal_texture: TextureSlot,
+    /// Occlusion in red. With no levels but a non-zero strength, it is the red of `surface_texture`.
+    pub occlusion_texture: TextureSlot,
+}
+
+/// What a surface looks like at one point. Appearances are mixed by weighted sums.
+#[derive(Clone, Copy, Debug)]
+pub struct Appearance {
+    /// Linear base colour.
+    pub colour: Vec3A,
+    /// The shading normal, on the side that is looked at.
+    pub normal: Vec3A,
+    /// Occlusion, roughness and metalness.
+    pub orm: Vec3A,
+    /// Emitted radiance.
+    pub emissive: Vec3A,
+    /// How much of what lies behind it covers; in a sum, the total weight.
+    pub alpha: f32,
+}
+
+#[inline(always)]
+fn brightness(colour: Vec3A) -> f32 {
+    (colour * colour).dot(Vec3A::new(0.299, 0.587, 0.114)).sqrt()
+}
+
+impl Appearance {
+    /// The empty sum.
+    #[inline(always)]
+    pub fn nothing() -> Self {
+        Self { colour: Vec3A::ZERO, normal: Vec3A::ZERO, orm: Vec3A::ZERO, emissive: Vec3A::ZERO, alpha: 0.0 }
+    }
+
+    /// Adds `other`, whatever its own alpha, with this weight.
+    #[inline(always)]
+    pub fn accumulate(&mut self, other: &Self, weight: f32) {
+        self.colour += other.colour * weight;
+        self.normal += other.normal * weight;
+        self.orm += other.orm * weight;
+        self.emissive += other.emissive * weight;
+        self.alpha += weight;
+    }
+
+    /// The mean of a sum that is not empty. Its normal is left shorter than one.
+    #[inline(always)]
+    pub fn mean(&self) -> Self {
+        let mut mean = Self::nothing();
+        mean.accumulate(self, 1.0 / self.alpha);
+        mean.alpha = 1.0;
+        mean
+    }
+
+    /// Takes `colour` as a diffuse colour, and finds the base colour, metalness and roughness that reflect
+    /// as it does together with `specular`, whose w is glossiness.
+    #[inline(always)]
+    pub fn convert_specular_glossiness(&mut self, specular: Vec4) {
+        let reflected = Vec3A::from_vec4(specular);
+        let diffuse = self.colour * ((1.0 - reflected.max_element()) / (1.0 - DIELECTRIC_SPECULAR));
+        // Diffuse is base * (1 - m) and specular is mix(0.04, base, m): a quadratic in m.
+        let b = brightness(diffuse) + brightness(reflected) - 2.0 * DIELECTRIC_SPECULAR;
+        let c = (DIELECTRIC_SPECULAR - brightness(reflected)).min(0.0);
+        let metallic =
+            (((b * b - 4.0 * DIELECTRIC_SPECULAR * c).sqrt() - b) / (2.0 * DIELECTRIC_SPECULAR)).min(1.0);
+        let metallic = if c == 0.0 { 0.0 } else { metallic };
+        self.colour = (diffuse + reflected - DIELECTRIC_SPECULAR * (1.0 - metallic)).max(Vec3A::ZERO);
+        self.orm = Vec3A::new(self.orm.x, 1.0 - specular.w, metallic);
+    }
+}

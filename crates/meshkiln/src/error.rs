@@ -1,0 +1,97 @@
+use std::path::PathBuf;
+
+/// Why a job failed. Nothing has been written when one does.
+#[derive(Debug, thiserror::Error)]
+pub enum Error {
+    /// An option is out of range, or contradicts another.
+    #[error("--{option} {cause}")]
+    Option {
+        /// Its name on the command line.
+        option: &'static str,
+        /// What is wrong, and what would be right.
+        cause: String,
+    },
+    /// A model could not be read.
+    #[error(transparent)]
+    Read(#[from] meshkiln_formats::ReadError),
+    /// The result could not be written.
+    #[error(transparent)]
+    Write(#[from] meshkiln_formats::WriteError),
+    /// A job failed on the model from this file.
+    #[error("{}: {cause}", file.display())]
+    InFile {
+        /// The model's file.
+        file: PathBuf,
+        /// The failure.
+        cause: Box<Self>,
+    },
+    /// The scene is inconsistent or too large.
+    #[error(transparent)]
+    Scene(#[from] meshkiln_scene::Error),
+    /// A texture could not be decoded.
+    #[error(transparent)]
+    Image(#[from] meshkiln_formats::ImageError),
+    /// The model could not be packed for baking.
+    #[error(transparent)]
+    Pack(#[from] meshkiln_trace::Error),
+    /// Remeshing failed.
+    #[error(transparent)]
+    Remesh(meshkiln_remesh::Error),
+    /// Unwrapping failed.
+    #[error(transparent)]
+    Unwrap(meshkiln_unwrap::Error),
+    /// Baking failed.
+    #[error(transparent)]
+    Bake(meshkiln_bake::Error),
+    /// The job would need more memory than is free.
+    #[error("this needs about {} MB of memory and {} MB are free; lower --{option}", needed >> 20, free >> 20)]
+    Memory {
+        /// The option that decides it.
+        option: &'static str,
+        /// The estimate, in bytes.
+        needed: u64,
+        /// What the system has, in bytes.
+        free: u64,
+    },
+    /// The result failed the check of its guarantees, which is a fault in meshkiln.
+    #[error("the result has {0}, so it was not kept; please report this, and try another --resolution")]
+    Guarantee(String),
+    /// The caller stopped the job.
+    #[error(transparent)]
+    Cancelled(#[from] meshkiln_geometry::Cancelled),
+}
+
+impl Error {
+    pub(crate) fn option(option: &'static str, cause: impl ToString) -> Self {
+        Self::Option { option, cause: cause.to_string() }
+    }
+
+    /// This error, naming the file that `scene` came from if there is one and the model is at fault.
+    pub(crate) fn in_file_of(self, scene: &meshkiln_scene::Scene) -> Self {
+        match (scene.source.files.first(), &self) {
+            (None, _)
+            | (_, Self::Option { .. } | Self::InFile { .. } | Self::Cancelled(_) | Self::Memory { .. }) => {
+                self
+            }
+            (_, Self::Bake(meshkiln_bake::Error::Device(_))) => self,
+            (Some(file), _) => Self::InFile { file: file.clone(), cause: Box::new(self) },
+        }
+    }
+}
+
+/// Each stage has its own way to say that it was cancelled; callers get just one.
+macro_rules! from_stage {
+    ($variant:ident, $stage:ident) => {
+        impl From<$stage::Error> for Error {
+            fn from(error: $stage::Error) -> Self {
+                match error {
+                    $stage::Error::Cancelled(cancelled) => cancelled.into(),
+                    other => Self::$variant(other),
+                }
+            }
+        }
+    };
+}
+from_stage!(Remesh, meshkiln_remesh);
+from_stage!(Unwrap, meshkiln_unwrap);
+from_stage!(Bake, meshkiln_bake);

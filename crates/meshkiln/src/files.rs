@@ -1,0 +1,125 @@
+//! Runs a job from file to file.
+
+use std::path::{Path, PathBuf};
+use std::time::Instant;
+
+use meshkiln_formats::{self as formats, ReadOptions, Textures, WriteOptions};
+use meshkiln_scene::Scene;
+use serde::Serialize;
+
+use crate::{
+    BakeOptions, BakeReport, Error, Paint, PaintOptions, RemeshOptions, RemeshReport, Runtime, Seconds,
+    UnwrapOptions, UnwrapReport,
+};
+
+/// How models are read, and where and how the result is written.
+///
+/// The output is checked before any work is done, appears whole or not at all, and never replaces an input.
+#[derive(Clone, Debug, Default)]
+pub struct Files {
+    /// The result's path. Its extension chooses the format.
+    pub output: PathBuf,
+    /// How to read.
+    pub read: ReadOptions,
+    /// How to write.
+    pub write: WriteOptions,
+}
+
+/// A job's report, and what became of its result.
+#[derive(Clone, Debug, Serialize)]
+pub struct Written<R> {
+    /// The job's own report.
+    #[serde(flatten)]
+    pub report: R,
+    /// The size of the files that were written.
+    pub bytes: u64,
+    /// What was left out or mended on reading, and what the output's format could not hold.
+    pub warnings: Vec<String>,
+    /// The time of each stage, from reading to writing, and their `total`.
+    pub seconds: Seconds,
+}
+
+impl Files {
+    /// [`remesh`](crate::remesh) on the model at `input`, or on the [`sample`](crate::sample) if there is none.
+    pub fn remesh(
+        &self,
+        input: Option<&Path>,
+        options: &RemeshOptions,
+        runtime: &Runtime,
+    ) -> Result<Written<RemeshReport>, Error> {
+        options.start(runtime)?;
+        let textures = if options.paint.mode == Paint::None { Textures::IfFound } else { self.read.textures };
+        let files =
+            Self { write: WriteOptions { exact_positions: true, ..self.write.clone() }, ..self.clone() };
+        files.run(input.map(|input| (input, textures)).as_slice(), |scenes| {
+            let sample = scenes.is_empty().then(crate::sample);
+            let (result, report) =
+                crate::remesh(sample.as_ref().unwrap_or_else(|| &scenes[0]), options, runtime)?;
+            Ok((result, report.seconds.clone(), report))
+        })
+    }
+
+    /// [`unwrap`](crate::unwrap) on the model at `input`.
+    pub fn unwrap(
+        &self,
+        input: &Path,
+        options: &UnwrapOptions,
+        runtime: &Runtime,
+    ) -> Result<Written<UnwrapReport>, Error> {
+        options.check()?;
+        self.run(&[(input, self.read.textures)], |scenes| {
+            let (result, report) = crate::unwrap(&scenes[0], options, runtime)?;
+            Ok((result, report.seconds.clone(), report))
+        })
+    }
+
+    /// [`bake`](crate::bake) from the model at `high` onto the one at `low`, perhaps through a cage.
+    pub fn bake(
+        &self,
+        [high, low]: [&Path; 2],
+        cage: Option<&Path>,
+        paint: &PaintOptions,
+        runtime: &Runtime,
+    ) -> Result<Written<BakeReport>, Error> {
+        paint.start(runtime)?;
+        let mut inputs = vec![(high, self.read.textures), (low, Textures::Skip)];
+        inputs.extend(cage.map(|cage| (cage, Textures::Skip)));
+        self.run(&inputs, |scenes| {
+            let options = BakeOptions { paint: *paint, cage: scenes.get(2) };
+            let (result, report) = crate::bake(&scenes[0], &scenes[1], &options, runtime)?;
+            Ok((result, report.seconds.clone(), report))
+        })
+    }
+
+    /// Reads `inputs`, hands them to `job`, and writes the scene that it returns.
+    pub(crate) fn run<R>(
+        &self,
+        inputs: &[(&Path, Textures)],
+        job: impl FnOnce(Vec<Scene>) -> Result<(Scene, Seconds, R), Error>,
+    ) -> Result<Written<R>, Error> {
+        let (start, mut seconds, mut write) = (Instant::now(), Seconds::default(), self.write.clone());
+        write.inputs.extend(inputs.iter().map(|(path, _)| path.to_path_buf()));
+        formats::check_output(&self.output, &write)?;
+        let read = |(index, &(path, textures)): (usize, &(&Path, Textures))| {
+            // The animation is the source's. A low mesh or a cage seldom has it.
+            let pose = self.read.pose.clone().filter(|_| index == 0);
+            formats::read(path, &ReadOptions { textures, pose, ..self.read.clone() })
+        };
+        let scenes =
+            seconds.time("read", || inputs.iter().enumerate().map(read).collect::<Result<Vec<_>, _>>())?;
+        write.inputs.extend(scenes.iter().flat_map(|scene| scene.source.files.clone()));
+        let mut warnings: Vec<_> = scenes.iter().flat_map(|scene| scene.source.warnings.clone()).collect();
+
+        let (result, stages, report) = job(scenes)?;
+        seconds.extend(stages);
+        let written = seconds.time("write", || formats::write(&result, &self.output, &write))?;
+        if !written.dropped.is_empty() {
+            warnings.push(format!(
+                "the output's format cannot hold {}, which were dropped",
+                written.dropped.join(", ")
+            ));
+        }
+        seconds.add("total", start.elapsed().as_secs_f64());
+        Ok(Written { report, bytes: written.bytes, warnings, seconds })
+    }
+}

@@ -1,0 +1,91 @@
+//! Where jobs run, and who hears of their progress.
+
+use std::sync::{Arc, OnceLock};
+use std::thread::JoinHandle;
+
+use meshkiln_compute::{self as compute, Device, GpuOptions};
+use meshkiln_geometry::Progress;
+
+use crate::Error;
+
+/// With fewer samples than this for each thread, the CPU is done before a GPU has started.
+const WORTH_A_GPU: u64 = 1_500_000;
+
+/// Which device bakes. Geometry and UVs never depend on it.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub enum DeviceChoice {
+    /// A real GPU if there is one, the job is large enough to gain from it and the job fits; else the CPU.
+    #[default]
+    Auto,
+    /// The CPU, which gives the same bytes on any number of threads.
+    Cpu,
+    /// Any adapter, even a software one. The job fails if there is none.
+    Gpu,
+}
+
+/// What jobs share. Keep one for many jobs, and the GPU starts only once.
+///
+/// Jobs use the current rayon pool; run them inside `ThreadPool::install` to choose the number of threads.
+#[derive(Default)]
+pub struct Runtime {
+    /// Hears how far each stage has come, and can cancel the job.
+    pub progress: Progress,
+    choice: DeviceChoice,
+    gpu: Arc<OnceLock<Result<Device, compute::Error>>>,
+    starting: OnceLock<JoinHandle<()>>,
+}
+
+impl Runtime {
+    /// A runtime that bakes on this device.
+    pub fn new(device: DeviceChoice, progress: Progress) -> Self {
+        Self { progress, choice: device, gpu: Arc::default(), starting: OnceLock::new() }
+    }
+
+    /// How to open the GPU, if a bake of this many samples should use one.
+    fn gpu_options(&self, samples: u64) -> Option<GpuOptions> {
+        let is_worth_it =
+            self.starting.get().is_some() || samples / rayon::current_num_threads() as u64 >= WORTH_A_GPU;
+        let wanted = self.choice == DeviceChoice::Gpu || (self.choice == DeviceChoice::Auto && is_worth_it);
+        wanted.then_some(GpuOptions { allow_software: self.choice == DeviceChoice::Gpu, binding_limit: None })
+    }
+
+    /// Starts the GPU in the background, if a bake of this many samples will use it.
+    pub(crate) fn warm_up(&self, samples: u64) {
+        let (Some(options), gpu) = (self.gpu_options(samples), self.gpu.clone()) else { return };
+        // A failure here comes up again, and is reported, when the device is used.
+        let start =
+            move || drop(gpu.get_or_init(|| Device::gpu(options)).as_ref().map(meshkiln_bake::compile));
+        self.starting.get_or_init(|| std::thread::spawn(start));
+    }
+
+    /// Runs a bake on the chosen device, or on the CPU if the choice was ours and the GPU cannot do it.
+    pub(crate) fn bake_with<T>(
+        &self,
+        samples: u64,
+        bake: impl Fn(Device) -> Result<T, meshkiln_bake::Error>,
+    ) -> Result<T, Error> {
+        let Some(options) = self.gpu_options(samples) else { return Ok(bake(Device::cpu())?) };
+        let gpu = self.gpu.get_or_init(|| Device::gpu(options)).clone();
+        Ok(match gpu.map_err(Into::into).and_then(&bake) {
+            Err(meshkiln_bake::Error::Device(_)) if self.choice == DeviceChoice::Auto => bake(Device::cpu()),
+            result => result,
+        }?)
+    }
+}
+
+impl Drop for Runtime {
+    /// Drivers can crash if the process exits while they start.
+    fn drop(&mut self) {
+        drop(self.starting.take().map(JoinHandle::join));
+    }
+}
+
+/// Fails if `needed` bytes, which grow with `option`, are more than the system can give.
+pub(crate) fn check_memory(option: &'static str, needed: u64) -> Result<(), Error> {
+    let mut system = sysinfo::System::new();
+    system.refresh_memory();
+    let free = system.available_memory() + system.free_swap();
+    // A container's file cache counts as used, though it would be given up.
+    let free = system.cgroup_limits().map_or(free, |limits| free.min(limits.total_memory + limits.free_swap));
+    if free == 0 || needed <= free { Ok(()) } else { Err(Error::Memory { option, needed, free }) }
+}

@@ -1,0 +1,83 @@
+//! Gets a scene ready to be remeshed or baked from.
+
+use std::sync::Arc;
+
+use meshkiln_formats::decode_image;
+use meshkiln_scene::{FlatMesh, Material, Pixels, Scene, SpecularGlossiness};
+use meshkiln_trace::{PackedModel, Tracer, images_used, is_see_through};
+use rayon::prelude::*;
+
+use crate::Error;
+use crate::length::Scale;
+
+/// A scene, flattened and scaled, with the materials that the job reads.
+pub(crate) struct Source<'a> {
+    scene: &'a Scene,
+    pub flat: FlatMesh,
+    pub scale: Scale,
+    materials: Vec<Material>,
+    /// Whether every material is unlit. The result then is too, and their colours are baked as they are.
+    pub unlit: bool,
+}
+
+pub(crate) type Decoded = Vec<Option<Arc<Pixels>>>;
+
+impl<'a> Source<'a> {
+    pub fn new(scene: &'a Scene) -> Result<Self, Error> {
+        let mut flat = scene.flatten()?;
+        let scale = Scale::for_size(flat.mesh.bounds().size());
+        flat.mesh.positions.iter_mut().for_each(|position| *position *= scale.factor);
+        let unlit =
+            flat.parts.iter().all(|part| part.material.is_some_and(|index| scene.materials[index].unlit));
+        let lit = |material: &Material| Material { unlit: material.unlit && !unlit, ..material.clone() };
+        Ok(Self { scene, flat, scale, materials: scene.materials.iter().map(lit).collect(), unlit })
+    }
+
+    /// Forgets everything about the materials that does not decide the model's shape.
+    pub fn keep_only_alpha(&mut self) {
+        for material in &mut self.materials {
+            let (base_colour, texture) = match material.specular_glossiness {
+                Some(SpecularGlossiness { diffuse, diffuse_texture, .. }) => (diffuse, diffuse_texture),
+                None => (material.base_colour, material.base_colour_texture),
+            };
+            let base_colour_texture = texture.filter(|_| is_see_through(material));
+            *material = Material {
+                base_colour,
+                base_colour_texture,
+                alpha_mode: material.alpha_mode,
+                ..Material::default()
+            };
+        }
+    }
+
+    /// Whether alpha may make some of the surface invisible.
+    pub fn has_alpha(&self) -> bool {
+        self.flat
+            .parts
+            .iter()
+            .filter_map(|part| part.material)
+            .any(|index| is_see_through(&self.materials[index]))
+    }
+
+    pub fn tracer(&self) -> Arc<Tracer> {
+        Arc::new(Tracer::of_model(&self.flat, &self.materials))
+    }
+
+    /// The pixels of the images that the materials use.
+    pub fn decode(&self) -> Result<Decoded, Error> {
+        let used = images_used(&self.flat, &self.materials);
+        let decode =
+            |(index, image)| used.binary_search(&index).ok().map(|_| decode_image(image)).transpose();
+        Ok(self.scene.images.par_iter().enumerate().with_max_len(1).map(decode).collect::<Result<_, _>>()?)
+    }
+
+    pub fn pack(&self, tracer: Arc<Tracer>, images: Decoded) -> Result<Arc<PackedModel>, Error> {
+        Ok(Arc::new(PackedModel::new(&self.flat, tracer, &self.materials, &images)?))
+    }
+
+    /// Builds the tree while the images are decoded, and packs both.
+    pub fn prepare(&self) -> Result<Arc<PackedModel>, Error> {
+        let (tracer, images) = rayon::join(|| self.tracer(), || self.decode());
+        self.pack(tracer, images?)
+    }
+}

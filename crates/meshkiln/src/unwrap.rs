@@ -1,0 +1,168 @@
+//! Gives a scene, or some primitives, one UV atlas.
+
+use glam::{DAffine3, Vec2};
+use meshkiln_geometry::topology::{number_distinct, position_key, weld};
+use meshkiln_geometry::{Progress, TriangleMesh, corner_normals};
+use meshkiln_scene::{Primitive, Scene, Topology};
+use serde::Serialize;
+
+use crate::{Error, Runtime, Seconds};
+
+/// The texture that an atlas is for.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct UnwrapOptions {
+    /// Its side in texels, from 16 to 16,384.
+    pub texture: u32,
+    /// Texels between charts, at most an eighth of the side. By default a 512th of the side, and at least 2.
+    pub padding: Option<u32>,
+}
+
+impl Default for UnwrapOptions {
+    fn default() -> Self {
+        let meshkiln_unwrap::Options { texture, padding } = Default::default();
+        Self { texture, padding }
+    }
+}
+
+impl UnwrapOptions {
+    fn stage_options(&self) -> meshkiln_unwrap::Options {
+        meshkiln_unwrap::Options { texture: self.texture, padding: self.padding }
+    }
+
+    pub(crate) fn check(&self) -> Result<(), Error> {
+        self.stage_options().check().map_err(|error| match error {
+            meshkiln_unwrap::Error::Padding { most, .. } => {
+                Error::option("padding", format!("must be at most {most} for this texture"))
+            }
+            _ => {
+                let sides = meshkiln_unwrap::TEXTURE_SIDES;
+                Error::option("texture", format!("must be from {} to {}", sides.start(), sides.end()))
+            }
+        })
+    }
+}
+
+/// How good an atlas is.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Serialize)]
+pub struct AtlasReport {
+    /// Connected pieces in the texture.
+    pub charts: usize,
+    /// The share of the texture that triangles cover.
+    pub uv_utilisation: f32,
+    /// The L2 stretch of Sander et al. 2001; 1 is none.
+    pub uv_stretch: f32,
+    /// Texels between charts. It is less than was asked for only if the charts could not fit otherwise.
+    pub padding: f32,
+}
+
+/// What [`unwrap`] did.
+#[derive(Clone, Debug, Default, PartialEq, Serialize)]
+pub struct UnwrapReport {
+    /// Triangles in the atlas. An instanced mesh is in it once.
+    pub triangles: usize,
+    /// The atlas.
+    #[serde(flatten)]
+    pub atlas: AtlasReport,
+    /// The time of each stage.
+    #[serde(skip)]
+    pub seconds: Seconds,
+}
+
+/// Lays all the meshes of `scene` out in one atlas, which becomes their first UV set.
+///
+/// Everything else stays: earlier UV sets move up by one, and the materials' textures follow them.
+pub fn unwrap(
+    scene: &Scene,
+    options: &UnwrapOptions,
+    runtime: &Runtime,
+) -> Result<(Scene, UnwrapReport), Error> {
+    options.check()?;
+    let mut report = UnwrapReport::default();
+    let unwrapped = report.seconds.time("unwrap", || unwrap_scene(scene.clone(), options, &runtime.progress));
+    let (result, atlas) = unwrapped.map_err(|error| error.in_file_of(scene))?;
+    let triangles =
+        result.meshes.iter().flat_map(|mesh| &mesh.primitives).map(Primitive::triangle_count).sum();
+    Ok((result, UnwrapReport { triangles, atlas, ..report }))
+}
+
+pub(crate) fn unwrap_scene(
+    mut scene: Scene,
+    options: &UnwrapOptions,
+    progress: &Progress,
+) -> Result<(Scene, AtlasReport), Error> {
+    scene.validate()?;
+    // A mesh gets texels for the size of its first copy.
+    let mut transforms = vec![DAffine3::IDENTITY; scene.meshes.len()];
+    scene.placements()?.iter().rev().for_each(|placement| transforms[placement.mesh] = placement.transform);
+    let placed = scene
+        .meshes
+        .iter()
+        .zip(transforms)
+        .flat_map(|(mesh, to_world)| mesh.primitives.iter().map(move |p| (p, to_world)));
+    let (unwrapped, report) = with_atlas(&placed.collect::<Vec<_>>(), options, progress)?;
+    scene
+        .meshes
+        .iter_mut()
+        .flat_map(|mesh| &mut mesh.primitives)
+        .zip(unwrapped)
+        .for_each(|(old, new)| *old = new);
+    scene
+        .materials
+        .iter_mut()
+        .flat_map(|material| material.textures_mut())
+        .for_each(|texture| texture.uv_set += 1);
+    Ok((scene, report))
+}
+
+/// The primitives, each sized by its transform, with one atlas put before their other UV sets.
+pub(crate) fn with_atlas(
+    primitives: &[(&Primitive, DAffine3)],
+    options: &UnwrapOptions,
+    progress: &Progress,
+) -> Result<(Vec<Primitive>, AtlasReport), Error> {
+    let origin = primitives.first().map_or(glam::DVec3::ZERO, |(_, to_world)| to_world.translation);
+    let mut whole = TriangleMesh::default();
+    for (primitive, to_world) in
+        primitives.iter().filter(|(primitive, _)| primitive.topology == Topology::Triangles)
+    {
+        let place =
+            |position: &glam::Vec3| (to_world.transform_point3(position.as_dvec3()) - origin).as_vec3();
+        let triangles = primitive.indices.as_chunks().0.to_vec();
+        whole.append(&TriangleMesh { positions: primitive.positions.iter().map(place).collect(), triangles });
+    }
+    let atlas = meshkiln_unwrap::unwrap(&whole, &options.stage_options(), progress)?;
+
+    let (mut corners, mut first_vertex) = (atlas.triangles.as_flattened(), 0);
+    let mut unwrap = |primitive: &Primitive| {
+        let (mut unwrapped, uvs) = if primitive.topology == Topology::Triangles {
+            let own = corners.split_off(..primitive.indices.len()).unwrap_or_default();
+            let (indices, firsts) = number_distinct(own.iter());
+            let vertices = firsts.iter().map(|&corner| own[corner as usize] as usize);
+            let copied: Vec<u32> =
+                vertices.clone().map(|vertex| atlas.vertices[vertex] - first_vertex).collect();
+            first_vertex += primitive.positions.len() as u32;
+            (primitive.select_vertices(&copied, indices), vertices.map(|vertex| atlas.uvs[vertex]).collect())
+        } else {
+            (primitive.clone(), vec![Vec2::ZERO; primitive.positions.len()])
+        };
+        unwrapped.uv_sets.insert(0, uvs);
+        unwrapped
+    };
+    let meshkiln_unwrap::Report { charts, utilisation, stretch, padding } = atlas.report;
+    let report = AtlasReport { charts, uv_utilisation: utilisation, uv_stretch: stretch, padding };
+    Ok((primitives.iter().map(|(primitive, _)| unwrap(primitive)).collect(), report))
+}
+
+/// The triangles of `primitive` with smooth normals that split at bends of more than `crease` degrees.
+pub(crate) fn with_normals(primitive: &Primitive, crease: f32) -> Primitive {
+    let mesh = TriangleMesh {
+        positions: primitive.positions.clone(),
+        triangles: primitive.indices.as_chunks().0.to_vec(),
+    };
+    let normals = corner_normals(&weld(&mesh), crease.to_radians());
+    let (indices, firsts) =
+        number_distinct(primitive.indices.iter().zip(normals.iter().copied().map(position_key)));
+    let copied: Vec<u32> = firsts.iter().map(|&corner| primitive.indices[corner as usize]).collect();
+    let normals = firsts.iter().map(|&corner| normals[corner as usize]).collect();
+    Primitive { normals, ..primitive.select_vertices(&copied, indices) }
+}

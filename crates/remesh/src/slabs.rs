@@ -1,0 +1,71 @@
+//! Contours the grid one slab at a time and reduces each slab at once, while it is in the cache. The full
+//! contour never exists, so memory follows the model's detail and not the resolution.
+
+use std::ops::Range;
+use std::sync::atomic::{AtomicUsize, Ordering};
+
+use meshkiln_geometry::topology::NONE;
+use meshkiln_geometry::{Cancelled, Progress};
+use meshkiln_simplify::{Options, Patch, Surface};
+use rayon::prelude::*;
+
+use crate::contour::{Contour, fuller_diagonal};
+use crate::project::Projector;
+
+/// A slab ends once it has this many vertices and slices. Its two faces are left dense, so thin is wasteful.
+const VERTICES: usize = 12_000;
+const SLICES: usize = 12;
+/// The error that a slab may take on, in voxels.
+const TOLERANCE: f32 = 0.1;
+/// A slab keeps this many times its share of the budget, so that the simplifier still has a choice.
+const SPARE: f32 = 3.0;
+
+fn slab_ranges(corner_counts: &[usize]) -> Vec<Range<usize>> {
+    let (mut slabs, mut start, mut vertices) = (Vec::new(), 0, 0);
+    for end in 1..corner_counts.len() {
+        vertices += corner_counts[end];
+        if (vertices >= VERTICES && end - start >= SLICES) || end + 1 == corner_counts.len() {
+            slabs.push(start..end);
+            (start, vertices) = (end, 0);
+        }
+    }
+    slabs
+}
+
+pub fn reduced_surface(
+    projector: &Projector,
+    corner_counts: &[usize],
+    target: &Options,
+    progress: &Progress,
+) -> Result<Surface, Cancelled> {
+    let (slabs, done, grid) = (slab_ranges(corner_counts), AtomicUsize::new(0), projector.grid);
+    let share = SPARE * target.triangles.unwrap_or(0) as f32 / corner_counts.iter().sum::<usize>() as f32;
+    let error =
+        (crate::tune("TOL", TOLERANCE) * grid.voxel).min(target.error.map_or(f32::MAX, |error| error / 8.0));
+    let reduce = |slab: &Range<usize>| {
+        let contour = Contour::new(projector, slab.start as u32..slab.end as u32);
+        let count = contour.samples.len();
+        let floor = (share * count as f32) as usize;
+        let patch =
+            contour.into_surface(projector, fuller_diagonal).reduce(&[], error, floor, target.regularize);
+        progress
+            .report("remesh", 0.1 + 0.9 * done.fetch_add(1, Ordering::Relaxed) as f32 / slabs.len() as f32)?;
+        Ok((patch, count))
+    };
+    let patches: Vec<(Patch, usize)> =
+        slabs.par_iter().with_max_len(1).map(reduce).collect::<Result<_, _>>()?;
+
+    // A slab's first vertices are the last of the slab before it.
+    let mut surface = Surface { detail: grid.voxel, ..Surface::default() };
+    let mut places = Vec::new();
+    for (slab, (patch, count)) in slabs.iter().zip(patches) {
+        let (first_plane, last_plane) = (corner_counts[slab.start], corner_counts[slab.end]);
+        places.resize(first_plane + last_plane, NONE);
+        surface.join(&patch, &mut places, |origin| match origin as usize {
+            origin if origin < first_plane => Some(origin),
+            origin => (origin + last_plane).checked_sub(count).map(|within| first_plane + within),
+        });
+        places.drain(..first_plane);
+    }
+    Ok(surface)
+}

@@ -1,0 +1,122 @@
+//! The voxels, and the choice of their size.
+
+use meshkiln_geometry::{Progress, TriangleMesh};
+use meshkiln_simplify::Surface;
+use meshkiln_trace::Tracer;
+use meshkiln_voxelize::RunGrid;
+
+use crate::grid::Grid;
+use crate::project::Projector;
+use crate::{Error, Options, RESOLUTIONS, sharpen, slabs};
+
+/// The default thickness of a sheet, in voxels.
+const THICKNESS: f32 = 0.2;
+/// The resolution at which the surface's area is first measured, and the range that is then chosen from.
+const TRIAL: u32 = 64;
+const COARSEST: f32 = 8.0;
+const FINEST: f32 = 1024.0;
+/// The vertices that the chosen resolution aims at: this many for each triangle of the budget, within bounds.
+const VERTICES_A_TRIANGLE: f32 = 10.0;
+const FEWEST_VERTICES: f32 = 300e3;
+const MOST_VERTICES: f32 = 4e6;
+/// Half the limit on triangles.
+const VERTEX_LIMIT: usize = 250_000_000;
+
+/// The first and cheaper half of [`remesh`](crate::remesh), which tells what the second will take.
+pub struct Solid<'a> {
+    tracer: &'a Tracer,
+    options: Options,
+    grid: Grid,
+    voxels: RunGrid,
+    /// The vertices in each plane of the grid.
+    corner_counts: Vec<usize>,
+}
+
+impl<'a> Solid<'a> {
+    /// Voxelizes `mesh`, whose tree is `tracer`.
+    pub fn new(
+        mesh: &TriangleMesh,
+        tracer: &'a Tracer,
+        options: &Options,
+        progress: &Progress,
+    ) -> Result<Self, Error> {
+        progress.report("remesh", 0.0)?;
+        let size = tracer.bounds().size();
+        if !size.is_normal() {
+            return Err(Error::NoSurface);
+        }
+        if let Some(thickness) =
+            options.thickness.filter(|&thickness| !(thickness > 0.0 && thickness <= size / 4.0))
+        {
+            return Err(Error::Thickness(thickness / size));
+        }
+        let at = |resolution: u32| Self::at(resolution, mesh, tracer, options);
+        let solid = match options.resolution {
+            Some(resolution) if !RESOLUTIONS.contains(&resolution) => {
+                return Err(Error::Resolution(resolution));
+            }
+            Some(resolution) => at(resolution),
+            None => {
+                // A finer grid opens gaps, and so may find much more surface than the trial foretold.
+                let solid = at(at(TRIAL).fitting_resolution());
+                let again = solid.fitting_resolution();
+                if again < solid.resolution() / 8 * 7 { at(again) } else { solid }
+            }
+        };
+        if solid.vertices() > VERTEX_LIMIT { Err(Error::TooFine(solid.resolution())) } else { Ok(solid) }
+    }
+
+    fn at(resolution: u32, mesh: &TriangleMesh, tracer: &'a Tracer, options: &Options) -> Self {
+        let grid = Grid::around(tracer.bounds(), resolution);
+        let positions: Vec<_> = mesh.positions.iter().map(|&position| grid.to_voxels(position)).collect();
+        let mut voxels = meshkiln_voxelize::voxelize(grid.size, &positions, &mesh.triangles);
+        if !options.shell {
+            voxels.fill_cavities();
+        }
+        voxels.make_well_composed();
+        if !options.shell {
+            voxels.fill_cavities();
+        }
+        Self { tracer, options: *options, grid, corner_counts: voxels.corner_counts(), voxels }
+    }
+
+    /// The resolution that would give about as many vertices as the job needs.
+    fn fitting_resolution(&self) -> u32 {
+        let (size, target) = (self.tracer.bounds().size(), self.options.simplify.unwrap_or_default());
+        let wanted = (VERTICES_A_TRIANGLE * target.triangles.unwrap_or(0) as f32)
+            .clamp(crate::tune("V", FEWEST_VERTICES), MOST_VERTICES);
+        // A wall thickens cleanly only within a voxel, and gaps of two voxels close.
+        let finest =
+            self.options.thickness.map_or(FINEST, |thickness| (size / thickness).clamp(COARSEST, FINEST));
+        let coarsest = target.error.map_or(COARSEST, |error| 0.5 * size / error).clamp(COARSEST, finest);
+        (self.resolution() as f32 * (wanted / self.vertices() as f32).sqrt()).clamp(coarsest, finest) as u32
+    }
+
+    fn vertices(&self) -> usize {
+        self.corner_counts.iter().sum()
+    }
+
+    /// Voxels along the longest side.
+    pub fn resolution(&self) -> u32 {
+        self.grid.resolution
+    }
+
+    /// About how many bytes the surface, and the later stages that work on all of it, will need.
+    pub fn memory_needed(&self) -> u64 {
+        let bytes_a_vertex = if self.options.simplify.is_some() { 60 } else { 1000 };
+        self.vertices() as u64 * bytes_a_vertex
+    }
+
+    /// The surface of the solid, moved onto the source.
+    pub fn contour(&self, progress: &Progress) -> Result<Surface, Error> {
+        progress.report("remesh", 0.1)?;
+        let thickness = self.options.thickness.unwrap_or(crate::tune("THICK", THICKNESS) * self.grid.voxel);
+        let projector = Projector::new(&self.grid, &self.voxels, self.tracer.bvh(), thickness);
+        let surface = match &self.options.simplify {
+            Some(target) => slabs::reduced_surface(&projector, &self.corner_counts, target, progress)?,
+            None => sharpen::dense_surface(&projector, self.options.shell),
+        };
+        progress.report("remesh", 1.0)?;
+        Ok(Surface { keeps_cavities: self.options.shell, ..surface })
+    }
+}

@@ -1,0 +1,245 @@
+//! The order of collapses, on one thread.
+//!
+//! Nothing is forbidden outright. A collapse that folds a triangle or changes the topology pays a penalty,
+//! and happens only when everything cheaper has been done; that is why the budget is always reached.
+
+use glam::Vec3A;
+use meshkiln_geometry::TriangleMesh;
+use meshkiln_geometry::topology::{self, NONE, next};
+
+use crate::collapse::Link;
+use crate::queue::{Entry, Level, Queue, TOP, level_of};
+use crate::{Patch, Quadric, Report, Surface};
+
+/// The share of an edge's squared length that counts as error. It orders collapses on flat ground.
+const LENGTH_COST: f32 = 2e-7;
+const REGULAR_LENGTH_COST: f32 = 4e-3;
+/// In a patch, an edge that was put off this often is left to the later stages.
+const PATCH_DELAYS: u8 = 3;
+
+#[derive(Clone, Copy)]
+pub struct Goal {
+    /// Above this many triangles, edges collapse whatever their error.
+    pub budget: usize,
+    /// At this many triangles, none does.
+    pub floor: usize,
+    /// Between the two, those with a root-mean-square error up to this do.
+    pub error: f32,
+    /// No edge that costs more than this collapses.
+    pub cost: f32,
+    pub may_change_topology: bool,
+    pub regularize: bool,
+}
+
+#[derive(Clone, Copy)]
+pub struct Vertex {
+    pub position: Vec3A,
+    /// [`Quadric::facing`], kept at hand.
+    pub facing: Vec3A,
+    /// The collapse count when it last moved.
+    pub moved_at: u32,
+    /// Scratch space for finding the neighbours that two vertices share.
+    pub mark: u32,
+    pub locked: bool,
+}
+
+pub struct Decimator {
+    pub vertices: Vec<Vertex>,
+    pub quadrics: Vec<Quadric>,
+    /// Each corner's vertex; [`NONE`] in a triangle that is gone.
+    pub corners: Vec<u32>,
+    pub twins: Vec<u32>,
+    pub triangles: usize,
+    pub queue: Queue,
+    /// The half-edges out of the two ends of the edge that is being examined.
+    pub ring: Vec<u32>,
+    pub marks: u32,
+    pub clock: u32,
+    pub report: Report,
+    pub goal: Goal,
+    pub detail: f32,
+    keeps_cavities: bool,
+}
+
+/// The cost of moving the planes of `quadric` to `target`, by collapsing an edge of this squared length.
+#[inline]
+pub fn cost(quadric: &Quadric, target: Vec3A, squared_length: f32, goal: &Goal) -> f32 {
+    let per_length = if goal.regularize { REGULAR_LENGTH_COST } else { LENGTH_COST };
+    quadric.at(target) + per_length * quadric.weight() * squared_length
+}
+
+impl Decimator {
+    pub fn new(surface: Surface, locked: &[u32], goal: Goal) -> Self {
+        let Surface { mesh, quadrics, detail, keeps_cavities } = surface;
+        let vertex = |(&position, quadric): (&glam::Vec3, &Quadric)| Vertex {
+            position: position.into(),
+            facing: quadric.facing(),
+            moved_at: 1,
+            mark: 0,
+            locked: false,
+        };
+        let mut vertices: Vec<Vertex> = mesh.positions.iter().zip(&quadrics).map(vertex).collect();
+        let twins = topology::twins(&mesh.triangles, vertices.len());
+        let corners = mesh.triangles.into_flattened();
+        let open = (0..).zip(&twins).filter(|(_, twin)| **twin == NONE);
+        let on_border = open.flat_map(|(edge, _)| [corners[edge as usize], corners[next(edge) as usize]]);
+        on_border.chain(locked.iter().copied()).for_each(|vertex| vertices[vertex as usize].locked = true);
+        Self {
+            triangles: corners.len() / 3,
+            queue: Queue::new(corners.len()),
+            vertices,
+            quadrics,
+            corners,
+            twins,
+            ring: Vec::new(),
+            marks: 0,
+            clock: 1,
+            report: Report::default(),
+            goal,
+            detail,
+            keeps_cavities,
+        }
+    }
+
+    #[inline]
+    pub fn ends(&self, edge: u32) -> (usize, usize) {
+        (self.corners[edge as usize] as usize, self.corners[next(edge) as usize] as usize)
+    }
+
+    #[inline]
+    fn is_free(&self, edge: u32) -> bool {
+        let (a, b) = self.ends(edge);
+        !self.vertices[a].locked && !self.vertices[b].locked
+    }
+
+    /// Solves where the edge would collapse to. Returns its entry and its level.
+    #[inline]
+    fn price(&self, edge: u32, delays: u8) -> (Entry, Level) {
+        let (a, b) = self.ends(edge);
+        let (quadric, from, to) =
+            (self.quadrics[a] + self.quadrics[b], self.vertices[a].position, self.vertices[b].position);
+        let target = quadric.best_near(from, to);
+        let level = level_of(cost(&quadric, target, from.distance_squared(to), &self.goal));
+        (Entry { edge, priced_at: self.clock, target: target.into(), delays }, level)
+    }
+
+    pub fn run(&mut self) {
+        loop {
+            let before = self.triangles;
+            self.sweep();
+            if self.triangles <= self.goal.budget
+                || self.triangles == before
+                || !self.goal.may_change_topology
+            {
+                return;
+            }
+        }
+    }
+
+    fn sweep(&mut self) {
+        self.queue = Queue::new(self.corners.len());
+        for edge in 0..self.corners.len() as u32 {
+            if self.corners[edge as usize] != NONE && edge < self.twins[edge as usize] && self.is_free(edge) {
+                let (entry, level) = self.price(edge, 0);
+                self.queue.push(entry, level);
+            }
+        }
+        while let Some(entries) = self.queue.advance() {
+            for entry in entries {
+                if self.triangles < self.goal.floor + 2 || self.queue.current > level_of(self.goal.cost) {
+                    return;
+                }
+                self.consider(entry);
+            }
+        }
+    }
+
+    #[inline]
+    fn consider(&mut self, mut entry: Entry) {
+        let edge = entry.edge;
+        self.queue.level_of_edge[edge as usize] = 0;
+        if self.corners[edge as usize] == NONE
+            || self.queue.level_of_edge[self.twins[edge as usize] as usize] != 0
+        {
+            return;
+        }
+        let (a, b) = self.ends(edge);
+        if self.vertices[a].locked || self.vertices[b].locked {
+            return;
+        }
+        if self.vertices[a].moved_at.max(self.vertices[b].moved_at) > entry.priced_at {
+            let level;
+            (entry, level) = self.price(edge, entry.delays);
+            if level > self.queue.current {
+                return self.queue.push(entry, level);
+            }
+        }
+
+        let (quadric, target) = (self.quadrics[a] + self.quadrics[b], Vec3A::from(entry.target));
+        let allowance = if self.triangles > self.goal.budget {
+            f32::MAX
+        } else {
+            self.goal.error.powi(2) * quadric.weight()
+        };
+        let error = quadric.at(target);
+        if error > allowance {
+            return;
+        }
+        let link = self.examine(edge);
+        if link == Link::Sound {
+            if self.keeps_shape(edge, target) {
+                return self.collapse(edge, target, quadric);
+            }
+            if let Some(other) = self.other_target(edge, &quadric, allowance) {
+                return self.collapse(edge, other, quadric);
+            }
+        }
+
+        let mut due = TOP;
+        if self.goal.may_change_topology
+            && let Some(penalty) = self.penalty(edge, link)
+            && error + penalty <= allowance
+        {
+            due = level_of(error + penalty);
+            if due <= self.queue.current {
+                return self.force(edge, link, target, quadric);
+            }
+        } else if entry.delays >= PATCH_DELAYS && (!self.goal.may_change_topology || allowance < f32::MAX) {
+            return;
+        }
+        if self.queue.current < TOP {
+            entry.delays = entry.delays.saturating_add(1);
+            self.queue.push(entry, due.min(self.queue.current + 2 + Level::from(entry.delays.min(8))));
+        }
+    }
+
+    /// An end or the middle of the edge, if collapsing to it keeps the shape and is not too dear by now.
+    fn other_target(&self, edge: u32, quadric: &Quadric, allowance: f32) -> Option<Vec3A> {
+        let (a, b) = self.ends(edge);
+        let (from, to) = (self.vertices[a].position, self.vertices[b].position);
+        let mut targets = [from, to, from.midpoint(to)].map(|target| (quadric.at(target), target));
+        targets.sort_by(|x, y| x.0.total_cmp(&y.0));
+        let affordable =
+            |&(error, _): &(f32, Vec3A)| error <= allowance && level_of(error) <= self.queue.current;
+        targets
+            .into_iter()
+            .filter(affordable)
+            .map(|(_, target)| target)
+            .find(|&target| self.keeps_shape(edge, target))
+    }
+
+    pub fn finish(self) -> (Patch, Report) {
+        let mut triangles: Vec<[u32; 3]> =
+            self.corners.as_chunks().0.iter().filter(|triangle| triangle[0] != NONE).copied().collect();
+        let origins = topology::compact(&mut triangles, self.vertices.len());
+        let positions =
+            origins.iter().map(|&vertex| self.vertices[vertex as usize].position.into()).collect();
+        let surface = Surface {
+            mesh: TriangleMesh { positions, triangles },
+            quadrics: origins.iter().map(|&vertex| self.quadrics[vertex as usize]).collect(),
+            detail: self.detail,
+            keeps_cavities: self.keeps_cavities,
+        };
+        (Patch { surface, origins }, self.report)
+    }
+}

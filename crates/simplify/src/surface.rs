@@ -1,0 +1,102 @@
+//! What the simplifier works on: a mesh, and the planes that each vertex should stay near.
+
+use meshkiln_geometry::TriangleMesh;
+use meshkiln_geometry::topology::{self, NONE};
+
+use crate::Quadric;
+use crate::decimator::{Decimator, Goal};
+
+/// A mesh whose vertices each stand for some planes. The planes need not be the mesh's own: the remesher
+/// supplies those of the source, so that simplifying converges on the source and not on the voxels.
+#[derive(Clone, Debug, Default)]
+pub struct Surface {
+    /// Each vertex has a single fan of triangles.
+    pub mesh: TriangleMesh,
+    /// For each vertex, weighted by area.
+    pub quadrics: Vec<Quadric>,
+    /// The size of the smallest feature that the mesh can show, such as a voxel's side.
+    pub detail: f32,
+    /// Whether pieces that face inwards inside others are meant to, as the walls of cavities.
+    pub keeps_cavities: bool,
+}
+
+/// Part of a surface, reduced by itself.
+#[derive(Clone, Debug)]
+pub struct Patch {
+    /// What is left.
+    pub surface: Surface,
+    /// For each vertex, its index before the reduction.
+    pub origins: Vec<u32>,
+}
+
+impl Surface {
+    /// `mesh` with its own planes. Equal positions are welded, and surfaces that only touch are parted.
+    pub fn of_mesh(mesh: &TriangleMesh) -> Self {
+        let mut welded = topology::weld(mesh);
+        welded.triangles.retain(|&[a, b, c]| a != b && b != c && c != a);
+        let (count, fans) =
+            topology::fans(&topology::twins(&welded.triangles, welded.positions.len()), |_, _| true);
+        let (mut positions, mut quadrics) =
+            (vec![Default::default(); count], vec![Quadric::default(); count]);
+        let mut total_area = 0.0;
+        for (triangle, fans) in fans.as_chunks::<3>().0.iter().enumerate() {
+            let (corners, normal) = (welded.corners(triangle), welded.area_normal(triangle));
+            let plane = Quadric::of_plane(corners[0], normal.normalize_or_zero(), normal.length() / 6.0);
+            for (&fan, corner) in fans.iter().zip(corners) {
+                positions[fan as usize] = corner;
+                quadrics[fan as usize] = quadrics[fan as usize] + plane;
+            }
+            total_area += f64::from(normal.length()) / 2.0;
+        }
+        let mesh = TriangleMesh { positions, triangles: fans.as_chunks().0.to_vec() };
+        Self {
+            mesh,
+            quadrics,
+            detail: (total_area / count.max(1) as f64).sqrt() as f32,
+            keeps_cavities: true,
+        }
+    }
+
+    /// Makes error count `importance(vertex)` times as much at each vertex. Values are above zero.
+    pub fn weigh(&mut self, importance: impl Fn(usize) -> f32) {
+        self.quadrics
+            .iter_mut()
+            .enumerate()
+            .for_each(|(vertex, quadric)| *quadric = *quadric * importance(vertex));
+    }
+
+    /// Collapses edges whose root-mean-square error is below `error`, cheapest first, until `floor`
+    /// triangles are left. Topology, open borders and `locked` vertices stay as they are, so the patch
+    /// still fits its neighbours.
+    pub fn reduce(self, locked: &[u32], error: f32, floor: usize, regularize: bool) -> Patch {
+        let goal =
+            Goal { budget: usize::MAX, floor, error, cost: f32::MAX, may_change_topology: false, regularize };
+        self.reduce_towards(locked, goal)
+    }
+
+    pub(crate) fn reduce_towards(self, locked: &[u32], goal: Goal) -> Patch {
+        let mut decimator = Decimator::new(self, locked, goal);
+        decimator.run();
+        decimator.finish().0
+    }
+
+    /// Adds `patch`. `shared` gives, for a vertex's origin, the place that holds its index in this surface
+    /// if other patches have that vertex too; [`NONE`] there means that this patch is the first.
+    pub fn join(&mut self, patch: &Patch, places: &mut [u32], shared: impl Fn(u32) -> Option<usize>) {
+        let mut add = |(vertex, &origin): (usize, &u32)| {
+            let mut unshared = NONE;
+            let index = shared(origin).map_or(&mut unshared, |place| &mut places[place]);
+            if *index == NONE {
+                *index = self.quadrics.len() as u32;
+                self.mesh.positions.push(patch.surface.mesh.positions[vertex]);
+                self.quadrics.push(patch.surface.quadrics[vertex]);
+            }
+            *index
+        };
+        let indices: Vec<u32> = patch.origins.iter().enumerate().map(&mut add).collect();
+        let triangles = &patch.surface.mesh.triangles;
+        self.mesh
+            .triangles
+            .extend(triangles.iter().map(|triangle| triangle.map(|vertex| indices[vertex as usize])));
+    }
+}

@@ -1,0 +1,24 @@
+//! A model packed for the kernels: a [`Tracer`] for rays and closest points, and a [`PackedModel`] that adds
+//! materials and textures to it.
+
+mod cutouts;
+mod materials;
+mod model;
+mod pool;
+mod tracer;
+
+pub use materials::{images_used, is_see_through};
+pub use model::PackedModel;
+pub use pool::colour_tables;
+pub use tracer::Tracer;
+
+/// Why a model could not be packed.
+#[derive(Clone, Debug, thiserror::Error)]
+pub enum Error {
+    /// A material uses an image whose pixels were not supplied.
+    #[error("image {0} is used by a material but has no pixels; decode it first")]
+    NoPixels(usize),
+    /// Kernels address texels with 32 bits.
+    #[error("the textures hold {0} texels with their mip maps, and the limit is 2^32; shrink some of them")]
+    TooManyTexels(u64),
+}

@@ -1,0 +1,202 @@
+//! Packs charts by their true outlines, largest first, each into the lowest place where it fits.
+//!
+//! A trial fills a strip as wide as the texture. Its height need only come close: stretching the atlas by a
+//! few percent along v costs less than a thousandth in stretch, so a few trials find the scale.
+
+use glam::{DAffine2, DMat2, DVec2};
+use rayon::prelude::*;
+
+use crate::flatten::Chart;
+use crate::outline;
+use crate::shelf::{Shelf, Stencil};
+use crate::tune;
+
+/// Steps across the atlas. Rows are much coarser, because time grows with their number.
+const COLUMNS: i32 = 1 << 16;
+/// The least share of the atlas's height that a strip is stretched from.
+const LEAST_FILL: f64 = 0.93;
+/// The share of the atlas that padding may take before it is narrowed.
+const MOST_PADDING: f64 = 0.6;
+
+pub struct Layout {
+    /// From each chart's plane to the unit square.
+    pub placements: Vec<DAffine2>,
+    /// In texels.
+    pub padding: f32,
+}
+
+/// A chart, turned to lie flat.
+struct Upright<'a> {
+    index: usize,
+    chart: &'a Chart,
+    rotation: DVec2,
+    extent: DVec2,
+    perimeter: f64,
+}
+
+struct Packer<'a> {
+    /// Largest first.
+    charts: Vec<Upright<'a>>,
+    rows: i32,
+    /// Half the padding, as a share of the atlas's side.
+    margin: f64,
+}
+
+struct Trial {
+    scale: f64,
+    /// The strip's height, as a share of the atlas's.
+    fill: f64,
+    placements: Vec<DAffine2>,
+}
+
+impl Trial {
+    fn stretch(&self) -> f64 {
+        self.fill.max(LEAST_FILL).recip()
+    }
+
+    fn coverage(&self) -> f64 {
+        self.scale * self.scale * self.stretch()
+    }
+}
+
+pub fn pack(charts: &[Chart], side: u32, padding: f32) -> Layout {
+    let mut upright: Vec<_> =
+        charts.par_iter().enumerate().map(|(index, chart)| Upright::new(index, chart)).collect();
+    upright.sort_by(|a, b| b.bulk().total_cmp(&a.bulk()));
+    let count = charts.len() as f64;
+    let rows = (tune("ROWS", 1024.0) as f64).max(12.0 * count.sqrt()) as i32;
+    // Even a chart of no size takes a square of padding.
+    let margin = (f64::from(padding) / f64::from(side)).min((MOST_PADDING / 2.0 / count).sqrt()) / 2.0;
+    let packer = Packer { charts: upright, rows, margin };
+
+    let (mut best, mut scale, mut too_large): (Option<Trial>, _, _) =
+        (None, packer.scale_for(tune("EFF", 0.8) as f64), f64::MAX);
+    let patience = (2000 / charts.len()).clamp(1, 12);
+    for attempt in 1.. {
+        let trial = packer.trial(scale);
+        if tune("DBG", 0.0) > 0.0 {
+            eprintln!("trial {scale} {} eff {}", trial.fill, packer.area_at(scale) / trial.fill);
+        }
+        scale = packer.scale_for(packer.area_at(scale) / trial.fill * 0.98);
+        if trial.fill > 1.0 {
+            too_large = too_large.min(trial.scale);
+            scale = scale.min(trial.scale * 0.99).max(trial.scale * 0.7);
+        } else if best.as_ref().is_none_or(|best| trial.coverage() > best.coverage()) {
+            best = Some(trial);
+        }
+        let Some(best) = &best else { continue };
+        if attempt >= patience + if best.fill < LEAST_FILL { 3 } else { 0 } {
+            break;
+        }
+        scale = scale.max(best.scale * (1.0 + 0.004 * attempt as f64)).min(best.scale.midpoint(too_large));
+    }
+    let best = best.expect("the search ends only with a fit");
+    let stretch = DAffine2::from_scale(DVec2::new(1.0, best.stretch()));
+    let placements = best.placements.into_iter().map(|placement| stretch * placement).collect();
+    Layout { placements, padding: (2.0 * margin * f64::from(side)) as f32 }
+}
+
+fn bounds(points: impl Iterator<Item = DVec2>) -> (DVec2, DVec2) {
+    points.fold((DVec2::MAX, DVec2::MIN), |(min, max), point| (min.min(point), max.max(point)))
+}
+
+impl<'a> Upright<'a> {
+    fn new(index: usize, chart: &'a Chart) -> Self {
+        let (rotation, outline) = (outline::best_rotation(&chart.outline), &chart.outline);
+        let (min, max) = bounds(outline.iter().map(|&point| rotation.rotate(point)));
+        let perimeter = outline.iter().zip(outline.iter().cycle().skip(1)).map(|(a, b)| a.distance(*b)).sum();
+        Self { index, chart, rotation, extent: max - min, perimeter }
+    }
+
+    /// How hard it is to find room for.
+    fn bulk(&self) -> f64 {
+        self.chart.area + 0.3 * self.extent.element_product() + 0.03 * self.extent.length_squared()
+    }
+}
+
+impl Packer<'_> {
+    /// The coefficients of the area that the charts and their padding take, as a polynomial in the scale.
+    fn area_terms(&self) -> [f64; 3] {
+        let border = self.margin + 0.3 / f64::from(self.rows);
+        let sum = |term: fn(&Upright) -> f64| self.charts.iter().map(term).sum::<f64>();
+        [
+            4.0 * border * border * self.charts.len() as f64,
+            1.2 * border * sum(|c| c.perimeter),
+            sum(|c| c.chart.area),
+        ]
+    }
+
+    fn area_at(&self, scale: f64) -> f64 {
+        let [constant, linear, square] = self.area_terms();
+        constant + (linear + square * scale) * scale
+    }
+
+    /// The scale at which the charts take `area`, or the longest only just fits across.
+    fn scale_for(&self, area: f64) -> f64 {
+        let [constant, linear, square] = self.area_terms();
+        let root =
+            ((linear * linear + 4.0 * square * (area - constant).max(1e-3)).sqrt() - linear) / (2.0 * square);
+        let longest = self.charts.iter().map(|chart| chart.extent.x).fold(0.0, f64::max);
+        root.min((0.999 - 2.0 * self.margin) / longest)
+    }
+
+    /// The chart after `turns` quarter turns, in columns and rows, and the transform that puts it there.
+    fn stencil(&self, upright: &Upright, scale: f64, turns: usize) -> (Stencil, DAffine2) {
+        let steps = DVec2::new(COLUMNS.into(), self.rows.into());
+        let rotation = (0..turns).fold(upright.rotation, |rotation, _| rotation.perp());
+        // Mirrored, so that with v down a triangle's front is seen from the front.
+        let matrix = DMat2::from_diagonal(steps * DVec2::new(scale, -scale))
+            * DMat2::from_cols(rotation, rotation.perp());
+        let margin = steps * self.margin + DVec2::new(0.1, 0.01);
+        let (min, _) = bounds(upright.chart.outline.iter().map(|&point| matrix * point));
+        let transform = DAffine2::from_mat2_translation(matrix, margin + 1e-3 - min);
+        let outline: Vec<_> =
+            upright.chart.outline.iter().map(|&point| transform.transform_point2(point).as_vec2()).collect();
+        (Stencil::new(&outline::spans(&outline, margin.as_vec2())), transform)
+    }
+
+    fn trial(&self, scale: f64) -> Trial {
+        let stencils: Vec<_> = self
+            .charts
+            .par_iter()
+            .map(|chart| [0, 1, 2, 3].map(|turns| self.stencil(chart, scale, turns)))
+            .collect();
+        let mut shelf = Shelf::new(COLUMNS, ((2.0 * self.margin * f64::from(COLUMNS)) as i32).max(1));
+        let to_unit = DAffine2::from_scale(DVec2::new(COLUMNS.into(), self.rows.into()).recip());
+        let mut placements = vec![DAffine2::IDENTITY; self.charts.len()];
+        // Where a chart found no room, one of about its size is not tried again.
+        let (mut lowest, mut bulk_at_restart, mut since_restart) = (0, f64::MAX, 0);
+        let (restart, coarse) = (tune("RESTART", 0.9) as f64, tune("COARSE", 12.0) as i32);
+        for (upright, stencils) in self.charts.iter().zip(&stencils) {
+            if upright.bulk() < restart * bulk_at_restart || (upright.bulk() > 1e-3 && since_restart > 0) {
+                (lowest, bulk_at_restart, since_restart) = (0, upright.bulk(), 0);
+            }
+            since_restart += 1;
+            let mut best: Option<(i32, i32, i32, usize)> = None;
+            for (turns, (stencil, _)) in stencils.iter().enumerate() {
+                let level = stencil.centre.midpoint(stencil.rows);
+                let highest = best.map_or(shelf.height(), |best| (best.0 - level).min(shelf.height()));
+                let step = (stencils[0].0.rows / coarse).max(1);
+                let fit = |y: i32| shelf.fit(stencil, y).map(|x| (y + level, x, y, turns));
+                let heights = (lowest.min(highest).max(0)..highest)
+                    .step_by(step as usize)
+                    .chain((highest >= 0).then_some(highest));
+                let Some(mut found) = heights.into_iter().find_map(fit) else { continue };
+                let lower = (found.2 - step + 1).max(0)..found.2;
+                found = lower.into_iter().find_map(fit).unwrap_or(found);
+                best = Some(best.map_or(found, |best| best.min(found)));
+            }
+            let (_, x, y, turns) = best.expect("the scale lets every chart lie across the strip");
+            let (stencil, transform) = &stencils[turns];
+            shelf.take(stencil, x, y);
+            lowest = (y - tune_back()).max(0);
+            placements[upright.index] =
+                to_unit * DAffine2::from_translation(DVec2::new(x.into(), y.into())) * *transform;
+        }
+        Trial { scale, fill: f64::from(shelf.height()) / f64::from(self.rows), placements }
+    }
+}
+fn tune_back() -> i32 {
+    static V: std::sync::LazyLock<f32> = std::sync::LazyLock::new(|| tune("BACK", 32.0));
+    *V as i32
+}
