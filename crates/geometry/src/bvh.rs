@@ -85,8 +85,8 @@ impl Bvh {
         Self { nodes, order: items.iter().map(|item| item.index).collect() }
     }
 
-    /// Calls `visit` with the items of every leaf whose box touches `region`.
-    pub fn for_each_near(&self, region: Bounds, mut visit: impl FnMut(usize)) {
+    /// Whether `accepts` holds for an item of some leaf whose box touches `region`. Stops at the first.
+    pub fn any_near(&self, region: Bounds, mut accepts: impl FnMut(usize) -> bool) -> bool {
         let (mut stack, mut height) = ([0; MAX_DEPTH as usize + 1], usize::from(!self.nodes.is_empty()));
         while height > 0 {
             height -= 1;
@@ -98,12 +98,14 @@ impl Bvh {
             if node.count == 0 {
                 stack[height..height + 2].copy_from_slice(&[at + 1, at + node.offset as usize]);
                 height += 2;
-            } else {
-                self.order[node.offset as usize..][..node.count as usize]
-                    .iter()
-                    .for_each(|&i| visit(i as usize));
+            } else if self.order[node.offset as usize..][..node.count as usize]
+                .iter()
+                .any(|&i| accepts(i as usize))
+            {
+                return true;
             }
         }
+        false
     }
 }
 

@@ -11,32 +11,46 @@ use crate::{Bounds, TriangleMesh};
 
 /// How many triangles pass through another, or share an area with another in one plane.
 pub fn self_intersecting_triangles(mesh: &TriangleMesh) -> usize {
-    let bounds = |triangle| Bounds::of(mesh.corners(triangle));
-    count_overlapping(mesh.triangles.len(), bounds, |a, b| intersect(mesh.corners(a), mesh.corners(b)))
+    let has_area = |[a, b, c]: &[Vec3; 3]| {
+        (0..3).any(|axis| turn(along(axis, *a), along(axis, *b), along(axis, *c)) != 0.0)
+    };
+    let triangles = (0..mesh.triangles.len()).into_par_iter().map(|triangle| mesh.corners(triangle));
+    count_overlapping(
+        &triangles.filter(has_area).collect::<Vec<_>>(),
+        |corners| Bounds::of(*corners),
+        intersect,
+    )
 }
 
 /// How many triangles share an area of the texture with another.
 pub fn overlapping_uv_triangles(uvs: &[Vec2], triangles: &[[u32; 3]]) -> usize {
-    let corners = |triangle: usize| triangles[triangle].map(|vertex| uvs[vertex as usize]);
-    let bounds = |triangle| Bounds::of(corners(triangle).map(|uv| uv.extend(0.0)));
-    count_overlapping(triangles.len(), bounds, |a, b| share_area(corners(a), corners(b)))
+    let corners = triangles.par_iter().map(|triangle| triangle.map(|vertex| uvs[vertex as usize]));
+    let triangles: Vec<_> = corners.filter(|&[a, b, c]| turn(a, b, c) != 0.0).collect();
+    count_overlapping(&triangles, |corners| Bounds::of(corners.map(|uv| uv.extend(0.0))), share_area)
 }
 
-fn count_overlapping(
-    count: usize,
-    bounds: impl Fn(usize) -> Bounds + Sync,
-    overlap: impl Fn(usize, usize) -> bool + Sync,
+/// Triangles with no area must be left out first: they overlap nothing, yet thousands may lie in one place.
+fn count_overlapping<T: Copy + Sync>(
+    triangles: &[T],
+    bounds: impl Fn(&T) -> Bounds + Sync,
+    overlap: impl Fn(T, T) -> bool + Sync,
 ) -> usize {
-    let bvh = Bvh::new(count, 4, &bounds);
-    let overlaps_any = |&&triangle: &&u32| {
-        let (triangle, mut found) = (triangle as usize, false);
-        let region = bounds(triangle);
-        bvh.for_each_near(region, |other| {
-            found = found || (other != triangle && bounds(other).touches(region) && overlap(triangle, other));
-        });
-        found
+    let bvh = Bvh::new(triangles.len(), 4, |index| bounds(&triangles[index]));
+    let overlaps_any = |&&index: &&u32| {
+        let own = triangles[index as usize];
+        let region = bounds(&own);
+        bvh.any_near(region, |other| {
+            other != index as usize
+                && bounds(&triangles[other]).touches(region)
+                && overlap(own, triangles[other])
+        })
     };
     bvh.order.par_iter().filter(overlaps_any).count()
+}
+
+/// `point` as seen along an axis.
+fn along(axis: usize, point: Vec3) -> Vec2 {
+    Vec2::new(point[(axis + 1) % 3], point[(axis + 2) % 3])
 }
 
 /// Positive if `a`, `b`, `c` turn counter-clockwise, zero if they lie on a line.
@@ -69,7 +83,7 @@ fn intersect(a: [Vec3; 3], b: [Vec3; 3]) -> bool {
     let heights = a.map(|p| side(b[0], b[1], b[2], p));
     if heights == [0.0; 3] {
         let axis = (b[1] - b[0]).cross(b[2] - b[0]).abs().max_position();
-        let flatten = |p: Vec3| Vec2::new(p[(axis + 1) % 3], p[(axis + 2) % 3]);
+        let flatten = |point: Vec3| along(axis, point);
         return share_area(a.map(flatten), b.map(flatten));
     }
     let straddles = heights.iter().any(|&h| h < 0.0) && heights.iter().any(|&h| h > 0.0);

@@ -72,6 +72,13 @@ fn folded_uvs_overlap_and_neighbours_do_not() {
 }
 
 #[test]
+fn heaps_of_stacked_or_empty_uv_triangles_are_counted_without_comparing_every_pair() {
+    let uvs = [Vec2::ZERO, Vec2::X, Vec2::Y];
+    let heaps = [vec![[0, 1, 2]; 200_000], vec![[0, 0, 0]; 200_000]].concat();
+    assert_eq!(overlapping_uv_triangles(&uvs, &heaps), 200_000);
+}
+
+#[test]
 fn normals_split_at_the_crease_angle_only() {
     let mesh = cube();
     for (corner, normal) in corner_normals(&mesh, 60f32.to_radians()).into_iter().enumerate() {
@@ -101,7 +108,7 @@ proptest! {
         let bvh = Bvh::new(boxes.len(), 3, |i| boxes[i]);
         for &region in &boxes {
             let mut found = vec![0; boxes.len()];
-            bvh.for_each_near(region, |i| found[i] += 1);
+            bvh.any_near(region, |i| { found[i] += 1; false });
             prop_assert!(boxes.iter().zip(found).all(|(b, visits)| visits == 1 || (visits == 0 && !b.touches(region))));
         }
     }
