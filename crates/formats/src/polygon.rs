@@ -37,6 +37,10 @@ impl Polygons {
         }
     }
 
+    pub fn push_triangles(&mut self, triangles: impl ParallelIterator<Item = [u32; 3]>) {
+        self.triangles.par_extend(triangles);
+    }
+
     pub fn append(&mut self, other: &Self) {
         let first = self.triangles.len();
         self.fans.extend(other.fans.iter().map(|&(start, count)| (first + start, count)));

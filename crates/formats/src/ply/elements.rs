@@ -1,7 +1,9 @@
 //! What the properties of vertices and faces mean.
 
+use bytemuck::pod_read_unaligned;
 use glam::{DVec3, Vec2, Vec3, Vec4};
 use meshkiln_scene::Primitive;
+use rayon::prelude::*;
 
 use super::header::{Element, Property, Scalar};
 use super::rows::{RowParser, Values};
@@ -86,6 +88,21 @@ impl<'a> Layout<'a> {
     }
 }
 
+/// The fewest rows worth handing to another thread.
+const GRAIN: usize = 1 << 13;
+
+/// The rows of `N` bytes before the first block with one that is not sound.
+fn sound_rows<const N: usize>(
+    bytes: &[u8],
+    wanted: usize,
+    is_sound: impl Fn(&[u8; N]) -> bool + Sync,
+) -> &[[u8; N]] {
+    let rows = bytes.as_chunks::<N>().0;
+    let rows = &rows[..wanted.min(rows.len())];
+    let unsound = rows.par_chunks(GRAIN).position_first(|block| !block.iter().all(&is_sound));
+    &rows[..unsound.map_or(rows.len(), |block| block * GRAIN)]
+}
+
 /// Parses vertices into the attributes of a primitive.
 pub struct Vertices<'a> {
     layout: Layout<'a>,
@@ -116,6 +133,24 @@ impl<'a> Vertices<'a> {
 impl RowParser for Vertices<'_> {
     type Rows = VertexRows;
 
+    fn append(all: &mut VertexRows, rows: VertexRows) {
+        all.positions.extend(rows.positions);
+        all.normals.extend(rows.normals);
+        all.uvs.extend(rows.uvs);
+        all.colours.extend(rows.colours);
+    }
+
+    fn copy_plain_rows(&self, bytes: &[u8], wanted: usize, all: &mut VertexRows) -> (usize, usize) {
+        let columns = self.layout.properties.iter().map(|&(property, slot)| (property.scalar, slot));
+        if self.origin != DVec3::ZERO || !columns.eq([0, 1, 2].map(|axis| (Scalar::F32, POSITION + axis))) {
+            return (0, 0);
+        }
+        let position = |row: &[u8; 12]| pod_read_unaligned::<Vec3>(row);
+        let rows = sound_rows(bytes, wanted, |row| position(row).is_finite());
+        all.positions.par_extend(rows.par_iter().with_min_len(GRAIN).map(position));
+        (rows.len(), 12)
+    }
+
     #[inline]
     fn parse_row(&self, values: &mut impl Values, rows: &mut VertexRows) -> Result<(), Cause> {
         let slots = self.layout.read(values, |_, _, _, _| Ok(false))?;
@@ -138,13 +173,6 @@ impl RowParser for Vertices<'_> {
 }
 
 impl VertexRows {
-    pub fn append(&mut self, other: Self) {
-        self.positions.extend(other.positions);
-        self.normals.extend(other.normals);
-        self.uvs.extend(other.uvs);
-        self.colours.extend(other.colours);
-    }
-
     pub fn into_primitive(self) -> Primitive {
         let Self { positions, normals, uvs, colours } = self;
         let uv_sets = if uvs.is_empty() { Vec::new() } else { vec![uvs] };
@@ -197,6 +225,31 @@ const RESTART: u32 = u32::MAX;
 impl RowParser for Faces<'_> {
     type Rows = FaceRows;
 
+    fn append(all: &mut FaceRows, rows: FaceRows) {
+        all.polygons.append(&rows.polygons);
+        all.faces.extend(rows.faces);
+        all.vertices.extend(rows.vertices);
+        all.uvs.extend(rows.uvs);
+        all.colours.extend(rows.colours);
+    }
+
+    fn copy_plain_rows(&self, bytes: &[u8], wanted: usize, all: &mut FaceRows) -> (usize, usize) {
+        let [(Property { list: Some(Scalar::U8), scalar: Scalar::I32 | Scalar::U32, .. }, _)] =
+            self.layout.properties[..]
+        else {
+            return (0, 0);
+        };
+        // A negative index reads as one past this limit.
+        let limit = self.vertex_count.min(i32::MAX as usize) as u32;
+        let corners = |row: &[u8; 13]| pod_read_unaligned::<[u32; 3]>(&row[1..]);
+        let is_sound = |row: &[u8; 13]| {
+            !self.is_strip & (row[0] == 3) & (corners(row).into_iter().fold(0, u32::max) < limit)
+        };
+        let rows = sound_rows(bytes, wanted, is_sound);
+        all.polygons.push_triangles(rows.par_iter().with_min_len(GRAIN).map(corners));
+        (rows.len(), 13)
+    }
+
     #[inline]
     fn parse_row(&self, values: &mut impl Values, rows: &mut FaceRows) -> Result<(), Cause> {
         let first = rows.vertices.len();
@@ -243,16 +296,6 @@ impl RowParser for Faces<'_> {
     }
 }
 
-impl FaceRows {
-    pub fn append(&mut self, other: Self) {
-        self.polygons.append(&other.polygons);
-        self.faces.extend(other.faces);
-        self.vertices.extend(other.vertices);
-        self.uvs.extend(other.uvs);
-        self.colours.extend(other.colours);
-    }
-}
-
 /// Passes over the rows of an element that is not read.
 pub struct Skipped<'a>(Layout<'a>);
 
@@ -264,6 +307,8 @@ impl<'a> Skipped<'a> {
 
 impl RowParser for Skipped<'_> {
     type Rows = ();
+
+    fn append((): &mut (), (): ()) {}
 
     fn parse_row(&self, values: &mut impl Values, (): &mut ()) -> Result<(), Cause> {
         self.0.read(values, |_, _, _, _| Ok(false)).map(drop)

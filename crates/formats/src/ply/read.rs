@@ -66,15 +66,15 @@ fn read_elements(
         if Some(index) == vertex_element {
             let parser = Vertices::of(element, origin).ok_or_else(|| lacks("x, y and z for the vertices"))?;
             vertices.positions.reserve(room(element, &body));
-            body.read(element, &parser, |rows| vertices.append(rows))?;
+            body.read(element, &parser, &mut vertices)?;
         } else if Some(index) == face_element {
             let parser =
                 Faces::of(element, vertex_count).ok_or_else(|| lacks("vertex_indices for the faces"))?;
             faces.polygons.reserve(room(element, &body));
-            body.read(element, &parser, |rows| faces.append(rows))?;
+            body.read(element, &parser, &mut faces)?;
         } else if element.count > 0 {
             assets.warn(format!("the `{}` elements are left out", element.name));
-            body.read(element, &Skipped::of(element), drop)?;
+            body.read(element, &Skipped::of(element), &mut ())?;
         }
     }
     Ok((vertices, faces))

@@ -23,6 +23,14 @@ pub trait RowParser: Sync {
     type Rows: Default + Send;
 
     fn parse_row(&self, values: &mut impl Values, rows: &mut Self::Rows) -> Result<(), Cause>;
+
+    fn append(all: &mut Self::Rows, rows: Self::Rows);
+
+    /// Copies up to `wanted` little-endian rows straight from the start of `bytes`, if they are sound and
+    /// in the commonest layout, which is three times as fast as parsing. Returns the rows and their size.
+    fn copy_plain_rows(&self, _bytes: &[u8], _wanted: usize, _all: &mut Self::Rows) -> (usize, usize) {
+        (0, 0)
+    }
 }
 
 impl Values for Cursor<'_> {
@@ -89,15 +97,20 @@ struct Run<'a> {
 }
 
 impl Body {
-    /// Parses the next element, and gives `merge` its rows in order.
+    /// Parses the next element, and adds its rows to `all`.
     pub fn read<P: RowParser>(
         &mut self,
         element: &Element,
         parser: &P,
-        mut merge: impl FnMut(P::Rows),
+        all: &mut P::Rows,
     ) -> Result<(), ReadFault> {
         let mut done = if element.properties.is_empty() { element.count } else { 0 };
         while done < element.count {
+            if self.encoding == Encoding::LittleEndian {
+                let (rows, row_size) = parser.copy_plain_rows(self.window.bytes(), element.count - done, all);
+                self.window.consume(rows * row_size);
+                done += rows;
+            }
             let (mut rest, mut runs) = (self.window.bytes(), Vec::new());
             while done < element.count {
                 let wanted = element.count - done;
@@ -118,7 +131,7 @@ impl Body {
                     Encoding::BigEndian => parse_binary::<_, true>(run, parser, element),
                 })
                 .collect();
-            parsed.into_iter().try_for_each(|rows| rows.map(&mut merge))?;
+            parsed.into_iter().try_for_each(|rows| rows.map(|rows| P::append(all, rows)))?;
             self.window.consume(self.window.bytes().len() - rest.len());
             if done < element.count {
                 if self.window.is_last() {

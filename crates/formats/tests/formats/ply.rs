@@ -33,6 +33,25 @@ fn text_and_both_byte_orders_agree() {
 }
 
 #[test]
+fn a_quad_or_a_fault_far_into_a_binary_file_of_triangles() {
+    let file = |odd_face: &[i32]| {
+        let header = format!(
+            "ply\nformat binary_little_endian 1.0\n{VERTICES}element face 40001\n{INDICES}end_header\n"
+        );
+        let mut file = header.into_bytes();
+        file.extend(CORNERS.split_whitespace().flat_map(|x| x.parse::<f32>().unwrap().to_le_bytes()));
+        for face in (0..40_001).map(|index| if index == 20_000 { odd_face } else { &[0, 1, 2] }) {
+            file.push(face.len() as u8);
+            file.extend(face.iter().flat_map(|index| index.to_le_bytes()));
+        }
+        file
+    };
+    let folder = Folder::new();
+    assert_eq!(areas(&folder.read("a.ply", file(&[0, 1, 2, 3]))), [0.5; 40_002]);
+    assert_says(&folder.refusal("a.ply", file(&[0, 1, -1])), "face 20000 refers to vertex -1");
+}
+
+#[test]
 fn faces_have_colours_uvs_and_textures_of_their_own() {
     let folder = Folder::new();
     let colours = "property uchar red\nproperty uchar green\nproperty uchar blue\n";
