@@ -36,6 +36,7 @@ pub(crate) fn read(path: &Path, assets: &mut Assets) -> Result<Scene, ReadFault>
     let (json, chunk) = container::split(&file)?;
     let document = parse(json)?;
     check_extensions(&document, assets)?;
+    warn_of_attributes(&document, assets);
     let data = Data::load(&document, chunk, assets)?;
     let mut scene = Scene {
         materials: read_materials(&data, assets)?,
@@ -95,6 +96,15 @@ fn check_extensions(document: &Document, assets: &mut Assets) -> Result<(), Read
         assets.warn(format!("unknown extensions are left out: {names}"));
     }
     Ok(())
+}
+
+fn warn_of_attributes(document: &Document, assets: &mut Assets) {
+    let names = document.meshes.iter().flat_map(|mesh| &mesh.primitives).flat_map(|p| p.attributes.keys());
+    for name in
+        names.filter(|name| name.starts_with('_') || (name.starts_with("COLOR_") && *name != "COLOR_0"))
+    {
+        assets.warn(format!("the vertex attribute {name} is left out"));
+    }
 }
 
 fn choose_roots(scene: &mut Scene, document: &Document, assets: &mut Assets) -> Result<(), ReadFault> {

@@ -74,9 +74,11 @@ fn sparse_values_replace_their_elements() {
 }
 
 #[test]
-fn an_unknown_optional_extension_is_a_warning() {
+fn what_is_left_out_is_warned_of() {
     let scene = Folder::new().read("a.gltf", changed("/extensionsUsed", json!(["ACME_glitter"])));
     assert_says(&scene.source.warnings[0], "ACME_glitter");
+    let scene = Folder::new().read("a.gltf", changed("/meshes/0/primitives/0/attributes/_HEAT", json!(1)));
+    assert_says(&scene.source.warnings[0], "_HEAT");
 }
 
 #[test]
