@@ -33,7 +33,7 @@ pub struct FileArgs {
     /// Quantise the geometry and compress it with meshopt (glTF and GLB)
     #[arg(long, help_heading = "Writing")]
     compress: bool,
-    /// Encode every texture so [default: as it is, and PNG for new ones]
+    /// Encode every texture so [default: as it is; baked maps are PNG, or JPEG where PNG would be heavy]
     #[arg(long, value_enum, value_name = "FORMAT", ignore_case = true, help_heading = "Writing")]
     texture_format: Option<Encoding>,
     /// A set of options for writing; --texture-format overrides its textures

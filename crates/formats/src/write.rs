@@ -34,6 +34,9 @@ pub enum TextureFormat {
     /// As they are where the model's format allows that, and otherwise as PNG.
     #[default]
     Keep,
+    /// As [`Keep`](Self::Keep), but a large new map that PNG cannot hold in three bits a texel becomes JPEG.
+    /// Normal maps stay lossless. This is the default for baked results.
+    Light,
     /// Lossless.
     Png,
     /// Lossy. Textures that need their alpha become PNG.
@@ -77,7 +80,9 @@ fn output_format(path: &Path, options: &WriteOptions) -> Result<Format, WriteFau
         _ if options.compress => {
             ("compressed geometry", "write a .glb file, or leave out --compress and --preset")
         }
-        TextureFormat::Keep | TextureFormat::Png | TextureFormat::Jpeg => return Ok(format),
+        TextureFormat::Keep | TextureFormat::Light | TextureFormat::Png | TextureFormat::Jpeg => {
+            return Ok(format);
+        }
         _ => ("WebP or KTX2 textures", "write a .glb file, or use --texture-format png or jpeg"),
     };
     Err(WriteFault::Unsuitable { cause: format!("{format} cannot hold {what}"), remedy })

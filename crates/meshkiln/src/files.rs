@@ -3,7 +3,7 @@
 use std::path::{Path, PathBuf};
 use std::time::Instant;
 
-use meshkiln_formats::{self as formats, ReadOptions, Textures, WriteOptions};
+use meshkiln_formats::{self as formats, ReadOptions, TextureFormat, Textures, WriteOptions};
 use meshkiln_scene::Scene;
 use serde::Serialize;
 
@@ -49,8 +49,8 @@ impl Files {
     ) -> Result<Written<RemeshReport>, Error> {
         options.start(runtime)?;
         let textures = if options.paint.mode == Paint::None { Textures::IfFound } else { self.read.textures };
-        let files =
-            Self { write: WriteOptions { exact_positions: true, ..self.write.clone() }, ..self.clone() };
+        let mut files = self.for_baked_maps();
+        files.write.exact_positions = true;
         files.run(input.map(|input| (input, textures)).as_slice(), |scenes| {
             let sample = scenes.is_empty().then(crate::sample);
             let (result, report) =
@@ -84,11 +84,20 @@ impl Files {
         paint.start(runtime)?;
         let mut inputs = vec![(high, self.read.textures), (low, Textures::Skip)];
         inputs.extend(cage.map(|cage| (cage, Textures::Skip)));
-        self.run(&inputs, |scenes| {
+        self.for_baked_maps().run(&inputs, |scenes| {
             let options = BakeOptions { paint: *paint, cage: scenes.get(2) };
             let (result, report) = crate::bake(&scenes[0], &scenes[1], &options, runtime)?;
             Ok((result, report.seconds.clone(), report))
         })
+    }
+
+    /// Baked maps have no format of their own to keep, so by default they are made light.
+    fn for_baked_maps(&self) -> Self {
+        let mut files = self.clone();
+        if files.write.textures == TextureFormat::Keep {
+            files.write.textures = TextureFormat::Light;
+        }
+        files
     }
 
     /// Reads `inputs`, hands them to `job`, and writes the scene that it returns.

@@ -23,6 +23,7 @@ mod bake;
 mod convert;
 mod error;
 mod files;
+mod importance;
 mod info;
 mod length;
 mod paint;

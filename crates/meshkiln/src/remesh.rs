@@ -9,6 +9,7 @@ use meshkiln_scene::{MAX_TRIANGLES, Material, Mesh, Node, Primitive, Scene};
 use meshkiln_trace::{PackedModel, Tracer};
 use serde::Serialize;
 
+use crate::importance::{texel_density, weighed};
 use crate::paint::Painting;
 use crate::runtime::check_memory;
 use crate::source::Source;
@@ -28,7 +29,7 @@ pub struct RemeshOptions {
     pub no_simplify: bool,
     /// Voxels along the longest side, from 4 to 4,096. By default it follows the surface's area.
     pub resolution: Option<u32>,
-    /// What thinner sheets and wires are thickened to. By default, a fifth of a voxel.
+    /// What thinner sheets and wires are thickened to. By default, a quarter of a voxel.
     pub thickness: Option<Length>,
     /// Keep the surfaces that cannot be reached from outside, making every surface a thin wall.
     pub shell: bool,
@@ -243,8 +244,9 @@ fn shape(
     let mesh = match &stage_options.simplify {
         None => surface.mesh,
         Some(target) => {
-            let simplified =
-                report.seconds.time("simplify", || meshkiln_simplify::simplify(surface, target, progress))?;
+            let simplified = report.seconds.time("simplify", || {
+                meshkiln_simplify::simplify(weighed(surface, target), target, progress)
+            })?;
             meshkiln_simplify::Report {
                 tunnels_closed: report.tunnels_closed,
                 links_cut: report.links_cut,
@@ -265,6 +267,7 @@ fn shape(
             if options.paint.mode == Paint::Texture {
                 let (mut unwrapped, atlas) = with_atlas(
                     &[(&primitive, DAffine3::IDENTITY)],
+                    &texel_density(&mesh),
                     &options.paint.unwrap_options(),
                     progress,
                 )?;

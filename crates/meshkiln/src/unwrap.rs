@@ -99,7 +99,7 @@ pub(crate) fn unwrap_scene(
         .iter()
         .zip(transforms)
         .flat_map(|(mesh, to_world)| mesh.primitives.iter().map(move |p| (p, to_world)));
-    let (unwrapped, report) = with_atlas(&placed.collect::<Vec<_>>(), options, progress)?;
+    let (unwrapped, report) = with_atlas(&placed.collect::<Vec<_>>(), &[], options, progress)?;
     scene
         .meshes
         .iter_mut()
@@ -117,6 +117,7 @@ pub(crate) fn unwrap_scene(
 /// The primitives, each sized by its transform, with one atlas put before their other UV sets.
 pub(crate) fn with_atlas(
     primitives: &[(&Primitive, DAffine3)],
+    density: &[f32],
     options: &UnwrapOptions,
     progress: &Progress,
 ) -> Result<(Vec<Primitive>, AtlasReport), Error> {
@@ -130,7 +131,7 @@ pub(crate) fn with_atlas(
         let triangles = primitive.indices.as_chunks().0.to_vec();
         whole.append(&TriangleMesh { positions: primitive.positions.iter().map(place).collect(), triangles });
     }
-    let atlas = meshkiln_unwrap::unwrap(&whole, &options.stage_options(), progress)?;
+    let atlas = meshkiln_unwrap::unwrap(&whole, density, &options.stage_options(), progress)?;
 
     let (mut corners, mut first_vertex) = (atlas.triangles.as_flattened(), 0);
     let mut unwrap = |primitive: &Primitive| {

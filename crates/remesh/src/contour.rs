@@ -6,9 +6,10 @@ use glam::{UVec3, Vec3};
 use meshkiln_compute::with_simd;
 use meshkiln_geometry::TriangleMesh;
 use meshkiln_kernels::MISS;
-use meshkiln_simplify::{Quadric, Surface};
+use meshkiln_simplify::Surface;
 use rayon::prelude::*;
 
+use crate::planes;
 use crate::project::{Projector, Sample};
 
 /// The surface corners at one z.
@@ -109,17 +110,12 @@ impl Contour {
         };
         let triangles =
             self.quads.par_iter().with_min_len(1 << 14).map(split).collect::<Vec<_>>().into_flattened();
-        let area = projector.grid.voxel.powi(2);
         Surface {
             mesh: TriangleMesh {
                 positions: self.samples.iter().map(|sample| projector.lifted(sample)).collect(),
                 triangles,
             },
-            quadrics: self
-                .samples
-                .iter()
-                .map(|sample| Quadric::of_plane(sample.point, sample.normal, area))
-                .collect(),
+            quadrics: planes::quadrics(&self, projector.grid.voxel),
             detail: projector.grid.voxel,
             keeps_cavities: false,
         }

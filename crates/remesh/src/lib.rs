@@ -8,6 +8,7 @@
 
 mod contour;
 mod grid;
+mod planes;
 mod project;
 mod sharpen;
 mod slabs;
@@ -26,7 +27,7 @@ pub const RESOLUTIONS: std::ops::RangeInclusive<u32> = 4..=4096;
 pub struct Options {
     /// Voxels along the longest side, within [`RESOLUTIONS`]. By default it follows the surface's area.
     pub resolution: Option<u32>,
-    /// What sheets and wires that are thinner than this are thickened to. By default, a fifth of a voxel.
+    /// What sheets and wires that are thinner than this are thickened to. By default, a quarter of a voxel.
     pub thickness: Option<f32>,
     /// Whether to keep surfaces that cannot be reached from outside, making every surface a thin wall.
     pub shell: bool,
@@ -66,7 +67,4 @@ pub fn remesh(
     progress: &Progress,
 ) -> Result<Surface, Error> {
     Solid::new(mesh, tracer, options, progress)?.contour(progress)
-}
-pub(crate) fn tune(name: &str, default: f32) -> f32 {
-    std::env::var(name).ok().and_then(|v| v.parse().ok()).unwrap_or(default)
 }

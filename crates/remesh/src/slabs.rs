@@ -16,7 +16,7 @@ use crate::project::Projector;
 const VERTICES: usize = 12_000;
 const SLICES: usize = 12;
 /// The error that a slab may take on, in voxels.
-const TOLERANCE: f32 = 0.1;
+const TOLERANCE: f32 = 0.06;
 /// A slab keeps this many times its share of the budget, so that the simplifier still has a choice.
 const SPARE: f32 = 3.0;
 
@@ -40,12 +40,13 @@ pub fn reduced_surface(
 ) -> Result<Surface, Cancelled> {
     let (slabs, done, grid) = (slab_ranges(corner_counts), AtomicUsize::new(0), projector.grid);
     let share = SPARE * target.triangles.unwrap_or(0) as f32 / corner_counts.iter().sum::<usize>() as f32;
-    let error =
-        (crate::tune("TOL", TOLERANCE) * grid.voxel).min(target.error.map_or(f32::MAX, |error| error / 8.0));
+    let error = (TOLERANCE * grid.voxel).min(target.error.map_or(f32::MAX, |error| error / 8.0));
     let reduce = |slab: &Range<usize>| {
         let contour = Contour::new(projector, slab.start as u32..slab.end as u32);
         let count = contour.samples.len();
-        let floor = (share * count as f32) as usize;
+        // The triangles along the two faces cannot go, and must not use up the slab's share.
+        let floor =
+            (share * count as f32) as usize + 3 * (corner_counts[slab.start] + corner_counts[slab.end]);
         let patch =
             contour.into_surface(projector, fuller_diagonal).reduce(&[], error, floor, target.regularize);
         progress

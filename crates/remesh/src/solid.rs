@@ -10,7 +10,7 @@ use crate::project::Projector;
 use crate::{Error, Options, RESOLUTIONS, sharpen, slabs};
 
 /// The default thickness of a sheet, in voxels.
-const THICKNESS: f32 = 0.2;
+const THICKNESS: f32 = 0.25;
 /// The resolution at which the surface's area is first measured, and the range that is then chosen from.
 const TRIAL: u32 = 64;
 const COARSEST: f32 = 8.0;
@@ -84,7 +84,7 @@ impl<'a> Solid<'a> {
     fn fitting_resolution(&self) -> u32 {
         let (size, target) = (self.tracer.bounds().size(), self.options.simplify.unwrap_or_default());
         let wanted = (VERTICES_A_TRIANGLE * target.triangles.unwrap_or(0) as f32)
-            .clamp(crate::tune("V", FEWEST_VERTICES), MOST_VERTICES);
+            .clamp(FEWEST_VERTICES, MOST_VERTICES);
         // A wall thickens cleanly only within a voxel, and gaps of two voxels close.
         let finest =
             self.options.thickness.map_or(FINEST, |thickness| (size / thickness).clamp(COARSEST, FINEST));
@@ -110,7 +110,7 @@ impl<'a> Solid<'a> {
     /// The surface of the solid, moved onto the source.
     pub fn contour(&self, progress: &Progress) -> Result<Surface, Error> {
         progress.report("remesh", 0.1)?;
-        let thickness = self.options.thickness.unwrap_or(crate::tune("THICK", THICKNESS) * self.grid.voxel);
+        let thickness = self.options.thickness.unwrap_or(THICKNESS * self.grid.voxel);
         let projector = Projector::new(&self.grid, &self.voxels, self.tracer.bvh(), thickness);
         let surface = match &self.options.simplify {
             Some(target) => slabs::reduced_surface(&projector, &self.corner_counts, target, progress)?,

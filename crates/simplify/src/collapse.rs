@@ -9,9 +9,13 @@ use crate::queue::Entry;
 
 /// The cosine of the largest turn that a triangle may make, unless it turns towards its planes.
 const LEAST_AGREEMENT: f32 = 0.3;
+/// The cosine to its vertices' planes above which a triangle is right, however far it turned.
+const GOOD_FIT: f32 = 0.6;
 /// The least height of a triangle over its length, unless it was already about as thin.
 const THINNEST: f32 = 3e-4;
 const THINNEST_REGULAR: f32 = 0.15;
+/// The height below which a triangle is flat, as a share of the mesh's detail.
+const FLAT: f32 = 0.02;
 
 /// What collapsing an edge would do to the topology (the link condition of Dey et al. 1999).
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -77,18 +81,27 @@ impl Decimator {
             let (before, after) = (base.cross(was), base.cross(will));
             let (area_before, area_after) = (before.length(), after.length());
             let length = |side: Vec3A| base.length_squared().max(side.length_squared());
+            // A triangle that is already flat has no direction to keep, and may stay flat on its way out.
+            let is_flat = |area: f32, side: Vec3A| area * area <= (FLAT * self.detail).powi(2) * length(side);
+            let was_flat = is_flat(area_before, was);
+            if was_flat && is_flat(area_after, will) {
+                return true;
+            }
             if area_after <= thinnest * length(will)
                 && area_after * length(was) <= 0.7 * area_before * length(will)
             {
                 return false;
             }
             let planes = (moved.facing + b.facing + c.facing) / 3.0;
-            let fit = after.dot(planes);
-            if fit > 0.6 * area_after {
-                return true;
+            let (fit_before, fit) = (before.dot(planes), after.dot(planes));
+            if fit < fit_before.min(0.0) {
+                // Otherwise a fold too small to matter would grow with its neighbours.
+                return false;
             }
-            let turns_away = fit < -0.1 * area_after && fit * area_before < before.dot(planes) * area_after;
-            !turns_away && before.dot(after) >= LEAST_AGREEMENT * area_before * area_after
+            fit > GOOD_FIT * area_after
+                || fit_before < 0.0
+                || was_flat
+                || before.dot(after) >= LEAST_AGREEMENT * area_before * area_after
         })
     }
 

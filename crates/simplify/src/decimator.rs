@@ -12,7 +12,7 @@ use crate::queue::{Entry, Level, Queue, TOP, level_of};
 use crate::{Patch, Quadric, Report, Surface};
 
 /// The share of an edge's squared length that counts as error. It orders collapses on flat ground.
-const LENGTH_COST: f32 = 2e-7;
+const LENGTH_COST: f32 = 5e-6;
 const REGULAR_LENGTH_COST: f32 = 4e-3;
 /// In a patch, an edge that was put off this often is left to the later stages.
 const PATCH_DELAYS: u8 = 3;
@@ -127,10 +127,9 @@ impl Decimator {
         loop {
             let before = self.triangles;
             self.sweep();
-            if self.triangles <= self.goal.budget
-                || self.triangles == before
-                || !self.goal.may_change_topology
-            {
+            // Edges that were given up on may have come free, which is worth a look while a sweep gains much.
+            let least_gain = if self.triangles > self.goal.budget { 0 } else { before / 64 };
+            if self.triangles + least_gain >= before || !self.goal.may_change_topology {
                 return;
             }
         }

@@ -62,9 +62,17 @@ fn cells(triangles: &mut [(Vec3, u32)], round: usize) -> Vec<&mut [(Vec3, u32)]>
     low
 }
 
+/// The number of triangles at each vertex.
+fn valences(corners: &[u32], vertex_count: usize) -> Vec<f32> {
+    let mut counts = vec![0.0; vertex_count];
+    corners.iter().for_each(|&vertex| counts[vertex as usize] += 1.0);
+    counts
+}
+
 fn reduce_cells(surface: &Surface, goal: Goal, round: usize) -> Surface {
     let mesh = &surface.mesh;
     let mut placed: Vec<_> = mesh.triangles.iter().map(|t| mesh.positions[t[0] as usize]).zip(0..).collect();
+    let whole_valences = valences(mesh.triangles.as_flattened(), mesh.positions.len());
     let reduce = |cell: &mut [(Vec3, u32)]| {
         cell.sort_unstable_by_key(|(_, triangle)| *triangle);
         let corners: Vec<u32> =
@@ -72,12 +80,13 @@ fn reduce_cells(surface: &Surface, goal: Goal, round: usize) -> Surface {
         let (local, firsts) = number_distinct(corners.iter());
         let whole = |vertex: u32| corners[firsts[vertex as usize] as usize];
         let vertices = || (0..firsts.len() as u32).map(|vertex| whole(vertex) as usize);
+        let share = |(vertex, here): (usize, f32)| surface.quadrics[vertex] * (here / whole_valences[vertex]);
         let part = Surface {
             mesh: TriangleMesh {
                 positions: vertices().map(|vertex| mesh.positions[vertex]).collect(),
                 triangles: local.as_chunks().0.to_vec(),
             },
-            quadrics: vertices().map(|vertex| surface.quadrics[vertex]).collect(),
+            quadrics: vertices().zip(valences(&local, firsts.len())).map(share).collect(),
             ..*surface
         };
         let Patch { surface, origins } = part.reduce_towards(&[], Goal { floor: cell.len() / 3, ..goal });

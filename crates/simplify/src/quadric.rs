@@ -6,7 +6,7 @@ use glam::{DVec3, Vec3, Vec3A};
 
 /// How strongly a solved position is tied to the edge that it replaces, against the pull of the planes.
 /// It only decides directions in which the planes hardly care.
-const DAMPING: f64 = 2e-3;
+const DAMPING: f64 = 1e-3;
 
 /// The weighted sum of squared distances to some planes, as a function of position.
 ///
@@ -62,6 +62,14 @@ impl Quadric {
         (p.dot(self.times(p) + self.linear * 2.0) + self.constant).max(0.0) as f32
     }
 
+    /// This sum less its value at `least`, its minimum. Where planes miss each other by detail that is finer
+    /// than the mesh, no vertex could lie on them all, and that should not count as error.
+    #[inline]
+    pub fn without_residual(mut self, least: Vec3A) -> Self {
+        self.constant -= f64::from(self.at(least));
+        self
+    }
+
     /// The point of the segment from `a` to `b` with the least sum; near its middle if all are alike.
     #[inline]
     fn best_between(&self, a: DVec3, b: DVec3) -> DVec3 {
@@ -74,7 +82,7 @@ impl Quadric {
 
     /// The point near the segment from `a` to `b` with the least sum.
     #[inline]
-    pub(crate) fn best_near(&self, a: Vec3A, b: Vec3A) -> Vec3A {
+    pub fn best_near(&self, a: Vec3A, b: Vec3A) -> Vec3A {
         let mut point = self.best_between(a.as_dvec3(), b.as_dvec3());
         let (d, o) = (self.diagonal + DAMPING * self.diagonal.element_sum(), self.off_diagonal);
         let adjugate = Self {

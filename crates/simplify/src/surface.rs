@@ -82,6 +82,7 @@ impl Surface {
 
     /// Adds `patch`. `shared` gives, for a vertex's origin, the place that holds its index in this surface
     /// if other patches have that vertex too; [`NONE`] there means that this patch is the first.
+    /// The quadrics of a shared vertex are added.
     pub fn join(&mut self, patch: &Patch, places: &mut [u32], shared: impl Fn(u32) -> Option<usize>) {
         let mut add = |(vertex, &origin): (usize, &u32)| {
             let mut unshared = NONE;
@@ -89,8 +90,9 @@ impl Surface {
             if *index == NONE {
                 *index = self.quadrics.len() as u32;
                 self.mesh.positions.push(patch.surface.mesh.positions[vertex]);
-                self.quadrics.push(patch.surface.quadrics[vertex]);
+                self.quadrics.push(Quadric::default());
             }
+            self.quadrics[*index as usize] = self.quadrics[*index as usize] + patch.surface.quadrics[vertex];
             *index
         };
         let indices: Vec<u32> = patch.origins.iter().enumerate().map(&mut add).collect();

@@ -1,7 +1,7 @@
 //! The dear operations: collapses that fold a triangle, cuts through a tunnel or a link, and dropping a piece.
 
 use glam::Vec3A;
-use meshkiln_geometry::topology::{next, previous};
+use meshkiln_geometry::topology::{NONE, next, previous};
 
 use crate::Quadric;
 use crate::collapse::Link;
@@ -9,10 +9,13 @@ use crate::decimator::Decimator;
 use crate::queue::Entry;
 
 // Penalties, as multiples of an area times a squared length.
-const FOLD: f32 = 0.5;
-const CLOSE_TUNNEL: f32 = 0.05;
+const FOLD: f32 = 0.3;
+const CLOSE_TUNNEL: f32 = 0.3;
 const CUT_LINK: f32 = 0.5;
 const DROP_PIECE: f32 = 0.1;
+
+/// Triangles.
+const SMALL_PATCH: usize = 24;
 
 impl Decimator {
     /// The price, over the edge's own error, of removing the examined `edge` by force; `None` if it cannot be.
@@ -31,6 +34,11 @@ impl Decimator {
                 (self.triangles >= 8).then_some(DROP_PIECE * 2.0 * weight * longest)
             }
             Link::Loop(edges) => {
+                if self.bounds_small_patch(edges)
+                    || self.bounds_small_patch(edges.map(|edge| self.twins[edge as usize]))
+                {
+                    return None;
+                }
                 let longest = edges.map(squared_length).into_iter().fold(least, f32::max);
                 let penalty =
                     if self.is_tunnel(edges) { CLOSE_TUNNEL * longest } else { CUT_LINK * weight } * longest;
@@ -39,6 +47,25 @@ impl Decimator {
                 (has_room && !self.vertices[self.tip(edges[1])].locked).then_some(penalty)
             }
         }
+    }
+
+    /// Whether only a few triangles lie to the left of the loop. It is then a bump or a dent, which ordinary
+    /// collapses remove, and cutting it off would leave a speck.
+    fn bounds_small_patch(&self, edges: [u32; 3]) -> bool {
+        let mut inside = vec![edges[0] / 3];
+        for visited in 0..SMALL_PATCH {
+            let Some(&triangle) = inside.get(visited) else { return true };
+            for edge in (3 * triangle..3 * triangle + 3).filter(|edge| !edges.contains(edge)) {
+                let twin = self.twins[edge as usize];
+                if twin == NONE || edges.contains(&twin) {
+                    return false;
+                }
+                if !inside.contains(&(twin / 3)) {
+                    inside.push(twin / 3);
+                }
+            }
+        }
+        false
     }
 
     /// Whether the loop runs around air rather than around solid: the triangles along it face its middle.

@@ -2,11 +2,13 @@
 //! materials and textures to it.
 
 mod cutouts;
+mod exposure;
 mod materials;
 mod model;
 mod pool;
 mod tracer;
 
+pub use exposure::exposure;
 pub use materials::{images_used, is_see_through};
 pub use model::PackedModel;
 pub use pool::colour_tables;

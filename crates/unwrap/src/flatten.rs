@@ -32,6 +32,21 @@ pub struct Chart {
     pub stretch: f64,
 }
 
+impl Chart {
+    /// Multiplies the area by the mean of `density`, which has a value for each triangle of the input.
+    pub fn scale_by(&mut self, mesh: &Connected, density: &[f32]) {
+        let weighted = |&triangle: &u32| {
+            let value =
+                density.get(mesh.originals[triangle as usize] as usize).map_or(1.0, |&value| value.into());
+            DVec2::new(value, 1.0) * f64::from(mesh.triangles[triangle as usize].area)
+        };
+        let sums: DVec2 = self.triangles.iter().map(weighted).sum();
+        let growth = (sums.x / sums.y).clamp(0.05, 20.0);
+        self.points.iter_mut().chain(&mut self.outline).for_each(|point| *point *= growth.sqrt());
+        self.area *= growth;
+    }
+}
+
 /// The triangles in an order in which those of every node of the tree lie together.
 struct Leaves<'a> {
     tree: &'a Tree,

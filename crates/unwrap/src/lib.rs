@@ -101,7 +101,15 @@ pub struct Report {
 
 /// Unwraps `mesh`, which may be open, non-manifold or split along seams of its own. A triangle with two
 /// corners in one place gets no area. The result is the same on any number of threads.
-pub fn unwrap(mesh: &TriangleMesh, options: &Options, progress: &Progress) -> Result<Atlas, Error> {
+///
+/// `density` is empty for the same texel density everywhere. Otherwise it has a value above zero for each
+/// triangle, and a chart gets texels in proportion to its area times its triangles' mean value.
+pub fn unwrap(
+    mesh: &TriangleMesh,
+    density: &[f32],
+    options: &Options,
+    progress: &Progress,
+) -> Result<Atlas, Error> {
     options.check()?;
     progress.report("unwrap", 0.0)?;
     let t = std::time::Instant::now();
@@ -110,7 +118,10 @@ pub fn unwrap(mesh: &TriangleMesh, options: &Options, progress: &Progress) -> Re
     let tree = charts::merge(&connected);
     let t1 = t.elapsed();
     progress.report("unwrap", 0.3)?;
-    let charts = flatten::flatten_all(&connected, &tree);
+    let mut charts = flatten::flatten_all(&connected, &tree);
+    if !density.is_empty() {
+        charts.iter_mut().for_each(|chart| chart.scale_by(&connected, density));
+    }
     let t2 = t.elapsed();
     progress.report("unwrap", 0.7)?;
     let padding = options.padding.map_or((options.texture as f32 / 512.0).max(2.0), |padding| padding as f32);

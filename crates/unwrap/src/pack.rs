@@ -15,6 +15,12 @@ use crate::tune;
 const COLUMNS: i32 = 1 << 16;
 /// The least share of the atlas's height that a strip is stretched from.
 const LEAST_FILL: f64 = 0.93;
+/// The share of the strip that padded charts fill on the first guess, and the height that later ones aim at.
+const USUAL_EFFICIENCY: f64 = 0.82;
+const AIM: f64 = 0.975;
+/// Charts times trials, for the trials beyond the first that fits.
+const SEARCH_EFFORT: usize = 600;
+const MOST_SPARE_TRIALS: usize = 8;
 /// The share of the atlas that padding may take before it is narrowed.
 const MOST_PADDING: f64 = 0.6;
 
@@ -69,28 +75,7 @@ pub fn pack(charts: &[Chart], side: u32, padding: f32) -> Layout {
     let margin = (f64::from(padding) / f64::from(side)).min((MOST_PADDING / 2.0 / count).sqrt()) / 2.0;
     let packer = Packer { charts: upright, rows, margin };
 
-    let (mut best, mut scale, mut too_large): (Option<Trial>, _, _) =
-        (None, packer.scale_for(tune("EFF", 0.8) as f64), f64::MAX);
-    let patience = (2000 / charts.len()).clamp(1, 12);
-    for attempt in 1.. {
-        let trial = packer.trial(scale);
-        if tune("DBG", 0.0) > 0.0 {
-            eprintln!("trial {scale} {} eff {}", trial.fill, packer.area_at(scale) / trial.fill);
-        }
-        scale = packer.scale_for(packer.area_at(scale) / trial.fill * 0.98);
-        if trial.fill > 1.0 {
-            too_large = too_large.min(trial.scale);
-            scale = scale.min(trial.scale * 0.99).max(trial.scale * 0.7);
-        } else if best.as_ref().is_none_or(|best| trial.coverage() > best.coverage()) {
-            best = Some(trial);
-        }
-        let Some(best) = &best else { continue };
-        if attempt >= patience + if best.fill < LEAST_FILL { 3 } else { 0 } {
-            break;
-        }
-        scale = scale.max(best.scale * (1.0 + 0.004 * attempt as f64)).min(best.scale.midpoint(too_large));
-    }
-    let best = best.expect("the search ends only with a fit");
+    let best = packer.search();
     let stretch = DAffine2::from_scale(DVec2::new(1.0, best.stretch()));
     let placements = best.placements.into_iter().map(|placement| stretch * placement).collect();
     Layout { placements, padding: (2.0 * margin * f64::from(side)) as f32 }
@@ -138,6 +123,32 @@ impl Packer<'_> {
             ((linear * linear + 4.0 * square * (area - constant).max(1e-3)).sqrt() - linear) / (2.0 * square);
         let longest = self.charts.iter().map(|chart| chart.extent.x).fold(0.0, f64::max);
         root.min((0.999 - 2.0 * self.margin) / longest)
+    }
+
+    /// The best trial that fits. With many charts the fill follows the scale smoothly, and two trials do;
+    /// with few it jumps about, but trials are cheap, so more scales are tried.
+    fn search(&self) -> Trial {
+        let next_scale =
+            |trial: &Trial, fill: f64| self.scale_for(self.area_at(trial.scale) / trial.fill * fill);
+        let mut best = self.trial(self.scale_for(USUAL_EFFICIENCY));
+        while best.fill > 1.0 {
+            best = self.trial(next_scale(&best, AIM).clamp(0.7 * best.scale, 0.99 * best.scale));
+        }
+        let spare = (SEARCH_EFFORT / self.charts.len()).min(MOST_SPARE_TRIALS);
+        for attempt in 0..spare + 2 {
+            let scale = match best.fill < LEAST_FILL && attempt < 2 {
+                true => next_scale(&best, AIM - 0.02 * attempt as f64),
+                false if attempt < spare => {
+                    next_scale(&best, best.fill * (1.02 + 0.1 * (attempt as f64 * 0.618).fract()))
+                }
+                false => break,
+            };
+            let trial = self.trial(scale);
+            if trial.fill <= 1.0 && trial.coverage() > best.coverage() {
+                best = trial;
+            }
+        }
+        best
     }
 
     /// The chart after `turns` quarter turns, in columns and rows, and the transform that puts it there.

@@ -31,7 +31,7 @@ pub struct Remesh {
     /// Voxels along the longest side, from 4 to 4096 [default: by the surface's area]
     #[arg(long, value_name = "R")]
     resolution: Option<u32>,
-    /// What thinner sheets and wires are thickened to [default: a fifth of a voxel]
+    /// What thinner sheets and wires are thickened to [default: a quarter of a voxel]
     #[arg(long, value_name = "LENGTH")]
     thickness: Option<Length>,
     /// Keep hidden surfaces too, making every surface a thin wall

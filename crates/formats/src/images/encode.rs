@@ -1,8 +1,6 @@
 use std::io::Write;
 use std::sync::Arc;
 
-use image::ExtendedColorType;
-use image::codecs::jpeg::JpegEncoder;
 use meshkiln_scene::{AlphaMode, Image, ImageData, Pixels, Scene, TextureRole};
 use rayon::prelude::*;
 
@@ -85,7 +83,7 @@ pub(crate) fn encode_image(
     };
     let had = original.as_ref().map(|original| original.format);
     let mut format = match encoding.wanted {
-        TextureFormat::Keep => had.unwrap_or(ImageFormat::Png),
+        TextureFormat::Keep | TextureFormat::Light => had.unwrap_or(ImageFormat::Png),
         TextureFormat::Png => ImageFormat::Png,
         TextureFormat::Jpeg => ImageFormat::Jpeg,
         TextureFormat::Ktx2 => ImageFormat::Ktx2,
@@ -103,8 +101,12 @@ pub(crate) fn encode_image(
     if format == ImageFormat::Jpeg && with_alpha {
         format = ImageFormat::Png;
     }
+    let may_lose =
+        encoding.wanted == TextureFormat::Light && matches!(image.data, ImageData::Pixels(_)) && !with_alpha;
+    let lighter = may_lose.then(|| light_quality(&pixels, usage)).flatten();
+    format = lighter.map_or(format, |_| ImageFormat::Jpeg);
     let bytes = match format {
-        ImageFormat::Jpeg => jpeg(&pixels, usage),
+        ImageFormat::Jpeg => jpeg(&pixels, lighter.unwrap_or(quality(usage))),
         ImageFormat::WebP => webp(&pixels, usage, with_alpha),
         ImageFormat::Ktx2 => ktx2::encode(&pixels, usage.role, with_alpha),
         _ => png::encode(&pixels, with_alpha),
@@ -126,10 +128,36 @@ fn without_alpha(pixels: &Pixels) -> Vec<u8> {
     pixels.rgba.iter().flat_map(|&[r, g, b, _]| [r, g, b]).collect()
 }
 
-fn jpeg(pixels: &Pixels, usage: ImageUse) -> Result<Vec<u8>, String> {
+/// The JPEG quality for a map that is too heavy as a PNG, judged from a sample of its rows.
+fn light_quality(pixels: &Pixels, usage: ImageUse) -> Option<u8> {
+    const BITS_A_TEXEL: usize = 3;
+    const BLOCK_ROWS: usize = 8;
+    if usage.role == TextureRole::Normal || usage.shows_texels || pixels.rgba.len() <= 512 * 512 {
+        return None;
+    }
+    let bands = pixels.rgba.chunks(pixels.width as usize * BLOCK_ROWS).step_by(32);
+    let rgba: Vec<_> = bands.flatten().copied().collect();
+    let sample = Pixels { width: pixels.width, height: rgba.len() as u32 / pixels.width, rgba };
+    let bits = |file: Result<Vec<u8>, String>| file.map_or(usize::MAX, |file| 8 * file.len());
+    let (budget, lossless) = (BITS_A_TEXEL * sample.rgba.len(), bits(png::encode(&sample, false)));
+    let fits =
+        |&quality: &u8| bits(jpeg(&sample, quality)) <= if quality == 95 { budget } else { lossless / 8 * 7 };
+    if lossless <= budget { None } else { [95, 90].into_iter().find(fits) }
+}
+
+fn jpeg(pixels: &Pixels, quality: u8) -> Result<Vec<u8>, String> {
+    let side = |side: u32| u16::try_from(side).map_err(|_| "it is too large for JPEG");
     let mut file = Vec::new();
-    JpegEncoder::new_with_quality(&mut file, quality(usage))
-        .encode(&without_alpha(pixels), pixels.width, pixels.height, ExtendedColorType::Rgb8)
+    let mut encoder = jpeg_encoder::Encoder::new(&mut file, quality);
+    // Halving the chroma would blur colour across the borders of charts, and roughness into metalness.
+    encoder.set_sampling_factor(jpeg_encoder::SamplingFactor::F_1_1);
+    encoder
+        .encode(
+            pixels.rgba.as_flattened(),
+            side(pixels.width)?,
+            side(pixels.height)?,
+            jpeg_encoder::ColorType::Rgba,
+        )
         .map_err(|error| error.to_string())?;
     Ok(file)
 }

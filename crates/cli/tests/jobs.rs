@@ -1,0 +1,87 @@
+//! `remesh`, `unwrap` and `bake` as a user runs them.
+
+use std::fs;
+use std::process::Output;
+
+use assert_cmd::cargo::cargo_bin_cmd;
+use serde_json::Value;
+use tempfile::TempDir;
+
+const QUICK: &str = "--resolution 40 --triangles 600 --texture 128";
+
+fn run(folder: &TempDir, arguments: &str) -> Output {
+    cargo_bin_cmd!("meshkiln").current_dir(folder).args(arguments.split_whitespace()).output().unwrap()
+}
+
+fn report(folder: &TempDir, arguments: &str) -> Value {
+    let output = run(folder, &format!("{arguments} --json"));
+    assert!(output.status.success(), "{}", String::from_utf8_lossy(&output.stderr));
+    serde_json::from_slice(&output.stdout).unwrap()
+}
+
+#[test]
+fn one_job_feeds_the_next() {
+    let folder = TempDir::new().unwrap();
+    let high = report(&folder, &format!("remesh --sample -o high.glb {QUICK}"));
+    assert!(high["triangles"].as_u64().unwrap() <= 600 && high["device"] == "CPU");
+    assert_eq!(high["bytes"], fs::metadata(folder.path().join("high.glb")).unwrap().len());
+    for stage in ["read", "prepare", "remesh", "simplify", "unwrap", "bake", "write", "total"] {
+        assert!(high["seconds"][stage].is_number(), "{stage}");
+    }
+    let low = report(&folder, "remesh high.glb -o low.glb --resolution 30 --triangles 200 --paint none");
+    assert!(low["source_triangles"] == high["triangles"] && low["charts"].is_null());
+    assert!(report(&folder, "unwrap low.glb -o unwrapped.glb --texture 128")["charts"].as_u64().unwrap() > 0);
+    let baked = report(&folder, "bake high.glb unwrapped.glb -o baked.glb --texture 128 --maps color,NORMAL");
+    assert!(baked["maps"] == serde_json::json!(["colour", "normal"]) && baked["charts"].is_null());
+    assert!(
+        report(&folder, "bake high.glb low.glb -o baked.glb --texture 128 --cage 2%")["charts"].is_number()
+    );
+}
+
+#[test]
+fn threads_do_not_change_a_byte() {
+    let folder = TempDir::new().unwrap();
+    let [one, three] = [1, 3].map(|threads| {
+        let output = run(
+            &folder,
+            &format!("remesh --sample -o out.glb {QUICK} --device cpu --quiet --threads {threads}"),
+        );
+        assert!(output.status.success() && output.stdout.is_empty() && output.stderr.is_empty());
+        fs::read(folder.path().join("out.glb")).unwrap()
+    });
+    assert!(one == three);
+}
+
+#[test]
+fn a_failure_names_its_cause_and_changes_no_file() {
+    let folder = TempDir::new().unwrap();
+    report(&folder, &format!("remesh --sample -o in.glb {QUICK}"));
+    let model = fs::read(folder.path().join("in.glb")).unwrap();
+    fs::write(folder.path().join("cut.glb"), &model[..model.len() / 2]).unwrap();
+    fs::write(folder.path().join("empty.gltf"), r#"{"asset":{"version":"2.0"}}"#).unwrap();
+    let cases = [
+        ("remesh in.glb -o out.glb --triangles 3", 2, "--triangles"),
+        ("remesh in.glb -o out.glb --resolution 4097", 2, "--resolution"),
+        ("remesh in.glb -o out.glb --texture 20000", 2, "--texture"),
+        ("remesh in.glb -o out.glb --texture 64 --padding 9", 2, "--padding"),
+        ("remesh in.glb -o out.glb --crease NaN", 2, "--crease"),
+        ("remesh in.glb -o out.glb --error 0", 2, "--error"),
+        ("remesh in.glb -o out.glb --thickness 90%", 2, "--thickness"),
+        ("remesh in.glb -o out.glb --no-simplify --triangles 100", 2, "--no-simplify"),
+        ("bake in.glb in.glb -o out.glb --paint none", 2, "--paint"),
+        ("remesh cut.glb -o out.glb", 1, "cut.glb"),
+        ("remesh absent.glb -o out.glb", 1, "absent.glb"),
+        ("remesh empty.gltf -o out.glb", 1, "empty.gltf: the model has no triangles"),
+        ("unwrap empty.gltf -o out.glb", 1, "empty.gltf: the model has no triangles"),
+        ("bake in.glb empty.gltf -o out.glb", 1, "empty.gltf: there are no triangles"),
+        ("remesh in.glb -o ./in.glb", 1, "in.glb"),
+        ("remesh in.glb -o nowhere/out.glb", 1, "nowhere"),
+    ];
+    for (arguments, status, cause) in cases {
+        let output = run(&folder, arguments);
+        let message = String::from_utf8_lossy(&output.stderr);
+        assert!(output.status.code() == Some(status) && message.contains(cause), "{arguments}: {message}");
+    }
+    assert_eq!(fs::read_dir(&folder).unwrap().count(), 3);
+    assert!(fs::read(folder.path().join("in.glb")).unwrap() == model);
+}

@@ -1,0 +1,32 @@
+//! The main job on real models.
+
+mod common;
+
+use meshkiln::geometry::Health;
+use meshkiln::stages::trace::Tracer;
+use meshkiln::{Files, RemeshOptions, formats};
+
+#[test]
+#[ignore = "needs the outside corpus (MESHKILN_CORPUS)"]
+fn every_model_is_written_watertight_and_close_to_its_source() {
+    let models = std::path::PathBuf::from(std::env::var_os("MESHKILN_CORPUS").unwrap()).join("corpus/models");
+    let paths = std::fs::read_dir(models).unwrap().map(|entry| entry.unwrap().path());
+    let paths: Vec<_> = paths.filter(|path| formats::Format::of(path).is_some()).collect();
+    assert!(!paths.is_empty());
+    let (folder, mut options) = (tempfile::tempdir().unwrap(), RemeshOptions::default());
+    options.paint.texture = 512;
+    let files = Files { output: folder.path().join("result.glb"), ..Files::default() };
+    for path in &paths {
+        let report = files.remesh(Some(path), &options, &common::cpu()).unwrap().report;
+        let [source, result] = [path, &files.output]
+            .map(|path| formats::read(path, &Default::default()).unwrap().flatten().unwrap().mesh);
+        assert!(result.triangles.len() <= 10_000 && Health::of(&result).is_watertight(), "{path:?}");
+        assert!(report.atlas.unwrap().uv_stretch <= 1.03, "{path:?}");
+        let tracer = Tracer::new(&source);
+        let far = result
+            .positions
+            .iter()
+            .filter(|&&position| tracer.distance(position) > 0.01 * tracer.bounds().size());
+        assert!(far.count() * 50 < result.positions.len(), "{path:?}");
+    }
+}

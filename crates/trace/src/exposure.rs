@@ -1,0 +1,53 @@
+//! How much of the sky each vertex of a closed mesh sees, which is how likely it is to be seen.
+
+use std::f32::consts::TAU;
+
+use glam::{DVec2, Vec2, Vec3};
+use meshkiln_geometry::TriangleMesh;
+use meshkiln_kernels::{CULL, MISS, Ray};
+use rayon::prelude::*;
+
+use crate::Tracer;
+
+/// Rounds of averaging with the neighbours, which pools their rays.
+const SMOOTHINGS: usize = 3;
+
+/// For each vertex, the cosine-weighted share of directions that escape `mesh`, from `rays` rays.
+pub fn exposure(mesh: &TriangleMesh, rays: u32) -> Vec<f32> {
+    let tracer = Tracer::new(mesh);
+    // A vertex may lie in a crease, so its rays start from the middle of its largest triangle.
+    let mut largest = vec![(0.0, 0); mesh.positions.len()];
+    for (triangle, vertices) in mesh.triangles.iter().enumerate() {
+        let area = mesh.area_normal(triangle).length_squared();
+        for vertex in vertices.map(|vertex| vertex as usize) {
+            largest[vertex] = if area > largest[vertex].0 { (area, triangle) } else { largest[vertex] };
+        }
+    }
+    let escaping = |(vertex, &(_, triangle)): (usize, &(f32, usize))| {
+        let (normal, [a, b, c]) = (mesh.area_normal(triangle).normalize_or(Vec3::Y), mesh.corners(triangle));
+        let (tangent, bitangent) = normal.any_orthonormal_pair();
+        let escapes = |&ray: &u32| {
+            // Consecutive vertices continue one low-discrepancy sequence.
+            let step = vertex as f64 * f64::from(rays) + f64::from(ray);
+            let sample = (DVec2::new(0.754_877_666_2, 0.569_840_291) * step).fract().as_vec2();
+            let disc = Vec2::from_angle(TAU * sample.x) * sample.y.sqrt();
+            let direction = tangent * disc.x + bitangent * disc.y + normal * (1.0 - sample.y).sqrt();
+            tracer
+                .bvh()
+                .trace(&Ray { origin: (a + b + c) / 3.0, near: 0.0, direction, far: 1e15 }, CULL)
+                .triangle
+                == MISS
+        };
+        (0..rays).filter(escapes).count() as f32 / rays as f32
+    };
+    let mut shares: Vec<f32> = largest.par_iter().enumerate().with_min_len(256).map(escaping).collect();
+    for _ in 0..SMOOTHINGS {
+        let mut sums = vec![Vec2::ZERO; shares.len()];
+        for triangle in &mesh.triangles {
+            let sum = Vec2::new(triangle.iter().map(|&vertex| shares[vertex as usize]).sum(), 3.0);
+            triangle.iter().for_each(|&vertex| sums[vertex as usize] += sum);
+        }
+        shares = sums.into_iter().map(|sum| sum.x / sum.y.max(1.0)).collect();
+    }
+    shares
+}
