@@ -148,20 +148,14 @@ pub fn bake(
     {
         return Err(Error::Target("baking maps needs UVs, tangents and a texture size from 1 to 16,384"));
     }
-    let t = std::time::Instant::now();
     let (facets, tiles) = rayon::join(
         || cage::facets(source, target, options, Some(options.texture)),
         || tiles::Tiles::new(target, options.texture),
     );
-    let t0 = t.elapsed();
     let (facets, tiles) = (facets?, tiles?);
     let texels =
         texels::bake(source, &source.transfer(&facets, options.maps.folds()), &tiles.atlas(), progress)?;
-    let t1 = t.elapsed();
     let baked = maps::assemble(texels, options.maps, source.brightest);
-    if std::env::var("DBG").is_ok() {
-        eprintln!("bake {t0:?} {t1:?} {:?}", t.elapsed());
-    }
     progress.report("bake", 1.0)?;
     Ok(baked)
 }

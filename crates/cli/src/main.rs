@@ -59,7 +59,17 @@ fn parse_threads(text: &str) -> Result<NonZeroU16, &'static str> {
     text.parse().ok().filter(|threads: &NonZeroU16| threads.get() <= 1024).ok_or("expected 1 to 1024")
 }
 
+/// Mesa's layer for choosing a display's GPU prints errors where there is no desktop, and we need no display.
+#[allow(unsafe_code)]
+fn silence_mesa_without_a_desktop() {
+    if cfg!(target_os = "linux") && std::env::var_os("XDG_RUNTIME_DIR").is_none() {
+        // SAFETY: this runs first in `main`, so no other thread can be reading the environment.
+        unsafe { std::env::set_var("NODEVICE_SELECT", "1") };
+    }
+}
+
 fn main() -> ExitCode {
+    silence_mesa_without_a_desktop();
     let Cli { command, everywhere } = Cli::parse();
     let console = Console::new(everywhere.quiet, everywhere.json);
     let threads = everywhere.threads.map_or(0, |threads| threads.get().into());

@@ -11,10 +11,18 @@ use meshkiln_geometry::topology::{NONE, next};
 use rayon::prelude::*;
 
 use crate::mesh::Connected;
-use crate::tune;
 
 /// The most triangles in a chart, which keeps the flattening's time linear.
 const MOST_TRIANGLES: u32 = 6000;
+/// The largest chart, as a share of the surface, and the most perimeter squared over area; beyond these,
+/// charts pack badly. A tiny chart fits into some gap whatever its shape.
+const MOST_AREA: f32 = 0.04;
+const MOST_RAGGED: f32 = 36.0;
+const TINY_AREA: f32 = 3e-4;
+/// What a chart's total curvature adds to the forecast of its distortion, which must stay below one.
+const SPREAD_CURVATURE: f32 = 0.12;
+/// The share of the possible merges, from the cheapest, that one round considers.
+const SHARE_A_ROUND: f32 = 0.4;
 
 /// The order of merges. Nodes below the number of triangles are triangles.
 pub struct Tree {
@@ -59,17 +67,6 @@ struct Border {
     smoothness: f32,
 }
 
-struct Limits {
-    area: f32,
-    local: f32,
-    total: f32,
-    ragged: f32,
-    bend: f32,
-    share: f32,
-    pow: f32,
-    dist: f32,
-}
-
 /// The cluster that `a` and `b` would make along `borders`, and the cost, if they may merge.
 fn merged(
     a: &Cluster,
@@ -77,7 +74,6 @@ fn merged(
     borders: &[Border],
     valence: &[u32],
     at: &[Curvature],
-    l: &Limits,
 ) -> Option<(f32, Cluster)> {
     let (mut curvature, mut enclosed_ends) = (a.curvature.plus(b.curvature, 1.0), 0);
     let (mut length, mut smooth_length) = (0.0, 0.0);
@@ -97,39 +93,24 @@ fn merged(
         normal: a.normal + b.normal,
         curvature,
     };
-    let distortion = curvature.local / whole.area * l.local + curvature.total.powi(2) * l.total;
+    let distortion = curvature.local / whole.area + curvature.total.powi(2) * SPREAD_CURVATURE;
     let raggedness = |cluster: &Cluster| cluster.perimeter.powi(2) / cluster.area;
     let larger = if a.area > b.area { a } else { b };
     let is_one_path = 2 * borders.len() == enclosed_ends + 2;
     let is_compact =
-        raggedness(&whole) < l.ragged.max(raggedness(larger) * 1.05) || whole.area < tune_small();
-    let is_small = (whole.area < l.area || whole.area < larger.area * 1.02 || whole.triangles <= 2)
+        raggedness(&whole) < MOST_RAGGED.max(raggedness(larger) * 1.05) || whole.area < TINY_AREA;
+    let is_small = (whole.area < MOST_AREA || whole.area < larger.area * 1.02 || whole.triangles <= 2)
         && whole.triangles <= MOST_TRIANGLES;
     if !(is_one_path && distortion < 1.0 && is_compact && is_small) {
         return None;
     }
     let contact = (0.1 * length + smooth_length) / a.perimeter.min(b.perimeter);
     let bend = (1.0 - whole.normal.length() / whole.area).max(0.0);
-    let cost =
-        (0.05 + l.dist * distortion + l.bend * bend) / (contact * contact) * (a.area.min(b.area)).powf(l.pow);
+    let cost = (0.05 + distortion + bend) / (contact * contact) * a.area.min(b.area).sqrt().sqrt();
     Some((cost, whole))
-}
-fn tune_small() -> f32 {
-    static V: std::sync::LazyLock<f32> = std::sync::LazyLock::new(|| tune("SMALL", 3e-4));
-    *V
 }
 
 pub fn merge(mesh: &Connected) -> Tree {
-    let limits = Limits {
-        area: tune("AREA", 0.03),
-        local: tune("LOCAL", 1.0),
-        total: tune("TOTAL", 0.12),
-        ragged: tune("RAG", 45.0),
-        bend: tune("BEND", 1.0),
-        share: tune("SHARE", 0.4),
-        pow: tune("POW", 0.25),
-        dist: tune("DIST", 1.0),
-    };
     let count = mesh.triangles.len() as u32;
     let (curvatures, on_rim) = vertex_curvatures(mesh);
     let mut borders = borders(mesh);
@@ -149,7 +130,7 @@ pub fn merge(mesh: &Connected) -> Tree {
         borders.par_sort_by_key(|border| u64::from(border.clusters[0]) << 32 | u64::from(border.clusters[1]));
         let candidate = |shared: &[Border]| {
             let [a, b] = shared[0].clusters;
-            merged(&clusters[a as usize], &clusters[b as usize], shared, &valence, &curvatures, &limits)
+            merged(&clusters[a as usize], &clusters[b as usize], shared, &valence, &curvatures)
                 .map(|(cost, whole)| (cost, a, b, whole))
         };
         let candidates: Vec<_> =
@@ -159,7 +140,7 @@ pub fn merge(mesh: &Connected) -> Tree {
         }
         let mut order: Vec<(u32, u32)> =
             candidates.iter().map(|(cost, ..)| cost.to_bits()).zip(0..).collect();
-        let last = (order.len() as f32 * limits.share) as usize;
+        let last = (order.len() as f32 * SHARE_A_ROUND) as usize;
         order.select_nth_unstable(last);
         order[..=last].par_sort_unstable();
 

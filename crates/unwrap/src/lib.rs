@@ -112,28 +112,16 @@ pub fn unwrap(
 ) -> Result<Atlas, Error> {
     options.check()?;
     progress.report("unwrap", 0.0)?;
-    let t = std::time::Instant::now();
     let connected = Connected::new(mesh).ok_or(Error::NoSurface)?;
-    let t0 = t.elapsed();
     let tree = charts::merge(&connected);
-    let t1 = t.elapsed();
     progress.report("unwrap", 0.3)?;
     let mut charts = flatten::flatten_all(&connected, &tree);
     if !density.is_empty() {
         charts.iter_mut().for_each(|chart| chart.scale_by(&connected, density));
     }
-    let t2 = t.elapsed();
     progress.report("unwrap", 0.7)?;
     let padding = options.padding.map_or((options.texture as f32 / 512.0).max(2.0), |padding| padding as f32);
     let layout = pack::pack(&charts, options.texture, padding);
-    if tune("DBG", 0.0) > 0.0 {
-        eprintln!(
-            "unwrap {t0:?} {t1:?} {t2:?} {:?} roots {} charts {}",
-            t.elapsed(),
-            tree.roots.len(),
-            charts.len()
-        );
-    }
     progress.report("unwrap", 1.0)?;
 
     let mut atlas = Atlas { triangles: vec![[NONE; 3]; mesh.triangles.len()], ..Atlas::default() };
@@ -175,7 +163,4 @@ fn place_degenerate_triangles(mesh: &TriangleMesh, atlas: &mut Atlas) {
             .uvs
             .extend([corners.iter().find_map(|&vertex| uv_of[vertex as usize]).unwrap_or(atlas.uvs[0]); 3]);
     }
-}
-pub(crate) fn tune(name: &str, default: f32) -> f32 {
-    std::env::var(name).ok().and_then(|v| v.parse().ok()).unwrap_or(default)
 }

@@ -9,10 +9,15 @@ use rayon::prelude::*;
 use crate::flatten::Chart;
 use crate::outline;
 use crate::shelf::{Shelf, Stencil};
-use crate::tune;
 
 /// Steps across the atlas. Rows are much coarser, because time grows with their number.
 const COLUMNS: i32 = 1 << 16;
+const ROWS: f64 = 896.0;
+/// The search for room starts over from the first row for a chart larger than `SMALL`, and whenever charts
+/// have shrunk to `RESTART` times the size. Otherwise it starts `LOOK_BACK` rows before the last chart.
+const SMALL: f64 = 1e-3;
+const RESTART: f64 = 0.85;
+const LOOK_BACK: i32 = 24;
 /// The least share of the atlas's height that a strip is stretched from.
 const LEAST_FILL: f64 = 0.93;
 /// The share of the strip that padded charts fill on the first guess, and the height that later ones aim at.
@@ -70,7 +75,7 @@ pub fn pack(charts: &[Chart], side: u32, padding: f32) -> Layout {
         charts.par_iter().enumerate().map(|(index, chart)| Upright::new(index, chart)).collect();
     upright.sort_by(|a, b| b.bulk().total_cmp(&a.bulk()));
     let count = charts.len() as f64;
-    let rows = (tune("ROWS", 1024.0) as f64).max(12.0 * count.sqrt()) as i32;
+    let rows = ROWS.max(12.0 * count.sqrt()) as i32;
     // Even a chart of no size takes a square of padding.
     let margin = (f64::from(padding) / f64::from(side)).min((MOST_PADDING / 2.0 / count).sqrt()) / 2.0;
     let packer = Packer { charts: upright, rows, margin };
@@ -175,39 +180,21 @@ impl Packer<'_> {
         let mut shelf = Shelf::new(COLUMNS, ((2.0 * self.margin * f64::from(COLUMNS)) as i32).max(1));
         let to_unit = DAffine2::from_scale(DVec2::new(COLUMNS.into(), self.rows.into()).recip());
         let mut placements = vec![DAffine2::IDENTITY; self.charts.len()];
-        // Where a chart found no room, one of about its size is not tried again.
-        let (mut lowest, mut bulk_at_restart, mut since_restart) = (0, f64::MAX, 0);
-        let (restart, coarse) = (tune("RESTART", 0.9) as f64, tune("COARSE", 12.0) as i32);
+        // Where a small chart found no room, one of about its size is not tried again: that keeps time linear.
+        let (mut lowest, mut bulk_at_restart) = (0, f64::MAX);
         for (upright, stencils) in self.charts.iter().zip(&stencils) {
-            if upright.bulk() < restart * bulk_at_restart || (upright.bulk() > 1e-3 && since_restart > 0) {
-                (lowest, bulk_at_restart, since_restart) = (0, upright.bulk(), 0);
+            if upright.bulk() < RESTART * bulk_at_restart || upright.bulk() > SMALL {
+                (lowest, bulk_at_restart) = (0, upright.bulk());
             }
-            since_restart += 1;
-            let mut best: Option<(i32, i32, i32, usize)> = None;
-            for (turns, (stencil, _)) in stencils.iter().enumerate() {
-                let level = stencil.centre.midpoint(stencil.rows);
-                let highest = best.map_or(shelf.height(), |best| (best.0 - level).min(shelf.height()));
-                let step = (stencils[0].0.rows / coarse).max(1);
-                let fit = |y: i32| shelf.fit(stencil, y).map(|x| (y + level, x, y, turns));
-                let heights = (lowest.min(highest).max(0)..highest)
-                    .step_by(step as usize)
-                    .chain((highest >= 0).then_some(highest));
-                let Some(mut found) = heights.into_iter().find_map(fit) else { continue };
-                let lower = (found.2 - step + 1).max(0)..found.2;
-                found = lower.into_iter().find_map(fit).unwrap_or(found);
-                best = Some(best.map_or(found, |best| best.min(found)));
-            }
-            let (_, x, y, turns) = best.expect("the scale lets every chart lie across the strip");
+            let (x, y, turns) = shelf
+                .lowest_place(stencils.each_ref().map(|(stencil, _)| stencil), lowest)
+                .expect("the scale lets every chart lie across the strip");
             let (stencil, transform) = &stencils[turns];
             shelf.take(stencil, x, y);
-            lowest = (y - tune_back()).max(0);
+            lowest = (y - LOOK_BACK).max(0);
             placements[upright.index] =
                 to_unit * DAffine2::from_translation(DVec2::new(x.into(), y.into())) * *transform;
         }
         Trial { scale, fill: f64::from(shelf.height()) / f64::from(self.rows), placements }
     }
-}
-fn tune_back() -> i32 {
-    static V: std::sync::LazyLock<f32> = std::sync::LazyLock::new(|| tune("BACK", 32.0));
-    *V as i32
 }

@@ -6,10 +6,10 @@ use crate::outline::Span;
 pub struct Stencil {
     /// In the order in which they are tested: the widest, then the rest scattered, to fail early.
     spans: Vec<Span>,
-    pub rows: i32,
-    pub width: i32,
+    rows: i32,
+    width: i32,
     /// The row of its centre of area.
-    pub centre: i32,
+    centre: i32,
 }
 
 impl Stencil {
@@ -54,9 +54,27 @@ impl Shelf {
         self.rows.len() as i32
     }
 
+    /// The x, the y from about `lowest` on, and the choice of stencil that put a chart's weight lowest.
+    pub fn lowest_place(&self, stencils: [&Stencil; 4], lowest: i32) -> Option<(i32, i32, usize)> {
+        // A tall chart is tried at few heights, and then lowered.
+        let step = (stencils[0].rows / 4).max(1);
+        let mut best: Option<(i32, i32, i32, usize)> = None;
+        for (choice, stencil) in stencils.into_iter().enumerate() {
+            let weight = stencil.centre.midpoint(stencil.rows);
+            let highest = best.map_or(self.height(), |best| (best.0 - weight).min(self.height()));
+            let fit = |y: i32| self.fit(stencil, y).map(|x| (y + weight, x, y, choice));
+            let mut heights =
+                (lowest..highest).step_by(step as usize).chain((highest >= 0).then_some(highest));
+            let Some(found) = heights.find_map(fit) else { continue };
+            let lowered = ((found.2 - step + 1).max(0)..found.2).find_map(fit).unwrap_or(found);
+            best = Some(best.map_or(lowered, |best| best.min(lowered)));
+        }
+        best.map(|(_, x, y, choice)| (x, y, choice))
+    }
+
     /// The least x at which `stencil` fits with its first row at `y`.
     #[inline]
-    pub fn fit(&self, stencil: &Stencil, y: i32) -> Option<i32> {
+    fn fit(&self, stencil: &Stencil, y: i32) -> Option<i32> {
         let (mut x, mut index) = (0, 0);
         while let Some(span) = stencil.spans.get(index) {
             index += 1;

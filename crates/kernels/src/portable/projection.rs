@@ -115,7 +115,8 @@ impl Surfaces<'_> {
                 // Beside a cut-out the texture holds no colour, so widen the look-up until it takes some in.
                 weight = weight.max(1e-6 * (layer + 1) as f32);
                 area *= 16.0;
-                if look.normal.dot(probe.outward) < 0.3 {
+                // On an edge, rounding decides which triangle is the closest, so neither's normal is trusted.
+                if hit.weights.min_element() == 0.0 || look.normal.dot(probe.outward) < 0.3 {
                     look.normal = probe.outward;
                 }
             }
