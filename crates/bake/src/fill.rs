@@ -6,7 +6,7 @@
 use meshkiln_kernels::round_small;
 use rayon::prelude::*;
 
-use crate::texels::OPAQUE;
+use crate::texels::{OPAQUE, blank};
 
 type Rgba = [u8; 4];
 const EMPTY: Rgba = [0; 4];
@@ -28,7 +28,7 @@ fn mean<const N: usize>(texels: [Rgba; N]) -> Rgba {
 
 fn halved(texels: &[Rgba], side: usize) -> Vec<Rgba> {
     let half = side.div_ceil(2);
-    let mut coarse = vec![EMPTY; half * half];
+    let mut coarse = blank(half * half);
     coarse.par_chunks_mut(half).zip(texels.par_chunks(2 * side)).with_min_len(ROWS).for_each(
         |(row, pair)| {
             let (upper, lower) = (&pair[..side], &pair[pair.len() - side..]);
@@ -45,7 +45,7 @@ fn halved(texels: &[Rgba], side: usize) -> Vec<Rgba> {
 
 /// `texels` with each empty texel that touches a full one filled.
 fn dilated(texels: &[Rgba], side: usize) -> Vec<Rgba> {
-    let mut grown = texels.to_vec();
+    let mut grown: Vec<Rgba> = texels.par_iter().with_min_len(1 << 16).copied().collect();
     grown.par_chunks_mut(side).enumerate().with_min_len(ROWS).for_each(|(y, row)| {
         let [above, level, below] =
             [y.saturating_sub(1), y, (y + 1).min(side - 1)].map(|y| &texels[y * side..][..side]);

@@ -11,9 +11,12 @@ use crate::{Error, Source};
 
 /// Texels in a band: on the CPU what stays in a cache, on a GPU what hides the cost of a dispatch.
 const CPU_BAND: u32 = 1 << 17;
-const GPU_BAND: u32 = 1 << 19;
+const GPU_BAND: u32 = 1 << 21;
 /// Each band samples two rows of its neighbours', so a thinner one would waste too much.
 const LEAST_ROWS: u32 = 32;
+
+/// Texels that are sorted into planes at a time, from the first-level cache.
+const BLOCK: usize = 1024;
 
 pub const OPAQUE: u32 = 0xff00_0000;
 
@@ -58,6 +61,11 @@ impl Tally {
     }
 }
 
+/// Empty texels, cleared by all threads: one alone would take longer than a GPU takes to bake them.
+pub fn blank(count: usize) -> Vec<[u8; 4]> {
+    rayon::iter::repeat_n([0; 4], count).with_min_len(1 << 16).collect()
+}
+
 pub fn bake(
     source: &Source,
     transfer: &Transfer,
@@ -69,12 +77,11 @@ pub fn bake(
     let band = (if device.is_gpu() { GPU_BAND } else { CPU_BAND } / side).max(LEAST_ROWS) * side;
     let kept = [device.keep(&transfer.target)?, device.keep(atlas)?];
     let mut planes = [true, true, true, source.brightest > 0.0]
-        .map(|is_used| vec![[0; 4]; if is_used { total as usize } else { 0 }]);
+        .map(|is_used| blank(if is_used { total as usize } else { 0 }));
 
-    let mut chunks = planes.each_mut().map(|plane| plane.chunks_mut(band as usize));
     let bands: Vec<_> = (0..total)
         .step_by(band as usize)
-        .map(|start| (start, chunks.each_mut().map(|c| c.next().unwrap_or_default())))
+        .zip(pieces(planes.each_mut().map(Vec::as_mut_slice), band as usize))
         .collect();
     let done = AtomicU32::new(0);
     let bake_band = |(start, rows): (u32, [&mut [[u8; 4]]; 4])| -> Result<Tally, Error> {
@@ -86,47 +93,53 @@ pub fn bake(
         let refine = RefineTexel { transfer, atlas, first: &FirstPass { texels, first_id } };
         let refined =
             device.run(&refine, start..end, &[&source.resident, &kept[0], &kept[1], &first_pass])?;
-        let tally = refined.read(|texels| {
-            with_simd(
-                #[inline(always)]
-                || sort_into_planes(texels, rows),
-            )
-        })?;
+        let tally = refined.read(|texels| sort_into_planes(texels, rows))?;
         progress.report("bake", done.fetch_add(end - start, Ordering::Relaxed) as f32 / total as f32)?;
         Ok(tally)
     };
-    let tally = bands
-        .into_par_iter()
-        .with_max_len(1)
-        .map(bake_band)
-        .try_reduce(|| Tally::NONE, |a, b| Ok(a.plus(b)))?;
+    // Two bands at a time keep a GPU busy; more would only take its memory.
+    let least = if device.is_gpu() { bands.len() / 2 } else { 1 };
+    let bands = bands.into_par_iter().with_min_len(least).with_max_len(least);
+    let tally = bands.map(bake_band).try_reduce(|| Tally::NONE, |a, b| Ok(a.plus(b)))?;
     let planes =
         std::array::from_fn(|map| Plane { rgba: std::mem::take(&mut planes[map]), range: tally.ranges[map] });
     Ok(Texels { side, planes, covered: tally.covered, missed: tally.missed })
 }
 
+/// Cuts each plane into pieces of `length`, and returns the pieces that lie side by side.
+fn pieces(planes: [&mut [[u8; 4]]; 4], length: usize) -> Vec<[&mut [[u8; 4]]; 4]> {
+    let mut chunks = planes.map(|plane| plane.chunks_mut(length));
+    (0..chunks[0].len()).map(|_| chunks.each_mut().map(|chunks| chunks.next().unwrap_or_default())).collect()
+}
+
+fn sort_into_planes(texels: &[Texel], planes: [&mut [[u8; 4]]; 4]) -> Tally {
+    let blocks = texels.par_chunks(BLOCK).zip(pieces(planes, BLOCK)).with_min_len(16);
+    let sort = |(texels, planes)| {
+        with_simd(
+            #[inline(always)]
+            || sort_block(texels, planes),
+        )
+    };
+    blocks.map(sort).reduce(|| Tally::NONE, Tally::plus)
+}
+
 #[inline(always)]
-fn sort_into_planes(texels: &[Texel], mut planes: [&mut [[u8; 4]]; 4]) -> Tally {
-    const BLOCK: usize = 1024;
-    let mut tally = Tally::NONE;
-    for (block, texels) in texels.chunks(BLOCK).enumerate() {
-        tally.covered += texels.iter().filter(|texel| texel.colour & OPAQUE != 0).count();
-        tally.missed += texels.iter().filter(|texel| texel.colour >> 24 & MISSED != 0).count();
-        for (map, plane) in planes.iter_mut().enumerate().filter(|(_, plane)| !plane.is_empty()) {
-            let rgba = &mut plane[block * BLOCK..][..texels.len()];
-            for (pixel, texel) in rgba.iter_mut().zip(bytemuck::cast_slice::<_, [u32; 4]>(texels)) {
-                *pixel = if texel[0] & OPAQUE == 0 { 0 } else { texel[map] | OPAQUE }.to_le_bytes();
-            }
-            let words = rgba.iter().map(|&pixel| u32::from_le_bytes(pixel));
-            for channel in 0..3 {
-                let byte = |word: u32| word >> (8 * channel) & 255;
-                let low =
-                    words.clone().map(|word| if word == 0 { 255 } else { byte(word) }).fold(255, u32::min);
-                let high = words.clone().map(byte).fold(0, u32::max);
-                let [least, greatest] = &mut tally.ranges[map];
-                (least[channel], greatest[channel]) =
-                    (least[channel].min(low as u8), greatest[channel].max(high as u8));
-            }
+fn sort_block(texels: &[Texel], planes: [&mut [[u8; 4]]; 4]) -> Tally {
+    let mut tally = Tally {
+        covered: texels.iter().filter(|texel| texel.colour & OPAQUE != 0).count(),
+        missed: texels.iter().filter(|texel| texel.colour >> 24 & MISSED != 0).count(),
+        ..Tally::NONE
+    };
+    for (map, rgba) in planes.into_iter().enumerate() {
+        for (pixel, texel) in rgba.iter_mut().zip(bytemuck::cast_slice::<_, [u32; 4]>(texels)) {
+            *pixel = if texel[0] & OPAQUE == 0 { 0 } else { texel[map] | OPAQUE }.to_le_bytes();
+        }
+        let words = rgba.iter().map(|&pixel| u32::from_le_bytes(pixel));
+        for channel in 0..3 {
+            let byte = |word: u32| word >> (8 * channel) & 255;
+            let low = words.clone().map(|word| if word == 0 { 255 } else { byte(word) }).fold(255, u32::min);
+            tally.ranges[map][0][channel] = low as u8;
+            tally.ranges[map][1][channel] = words.clone().map(byte).fold(0, u32::max) as u8;
         }
     }
     tally

@@ -1,6 +1,7 @@
 //! Runs a kernel on a GPU in short dispatches, because desktop drivers reset a device that is busy for 2 s.
 
 use std::ops::Range;
+use std::sync::PoisonError;
 use std::sync::atomic::Ordering;
 use std::time::Instant;
 
@@ -11,7 +12,7 @@ use crate::gpu::Gpu;
 use crate::{Error, Resident};
 
 /// What a dispatch aims to take. It leaves room for a tile that costs several times more than the last.
-const TILE_SECONDS: f32 = 0.025;
+const TILE_SECONDS: f32 = 0.03;
 const SMALLEST_TILE: u32 = 1 << 12;
 /// Stays below the 65,535 workgroups that every adapter allows in one dimension.
 const LARGEST_TILE: u32 = 1 << 21;
@@ -64,10 +65,12 @@ impl Gpu {
             pass.dispatch_workgroups(count.div_ceil(WORKGROUP_SIZE), 1, 1);
             drop(pass);
 
+            // One at a time, or the wait for other threads' dispatches would be taken for this one's time.
+            let _turn = self.dispatching.lock().unwrap_or_else(PoisonError::into_inner);
             let start = Instant::now();
             self.execute(encoder)?;
             if count >= tile / 2 {
-                let fitting = count as f32 * (TILE_SECONDS / start.elapsed().as_secs_f32()).min(4.0);
+                let fitting = count as f32 * (TILE_SECONDS / start.elapsed().as_secs_f32()).min(8.0);
                 pipeline.tile.store((fitting as u32).clamp(SMALLEST_TILE, LARGEST_TILE), Ordering::Relaxed);
             }
             first += count;

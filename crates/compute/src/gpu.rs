@@ -24,6 +24,7 @@ pub struct Gpu {
     pub name: String,
     pub device: wgpu::Device,
     pub queue: wgpu::Queue,
+    pub dispatching: Mutex<()>,
     module: wgpu::ShaderModule,
     binding_limit: u64,
     pipelines: Mutex<HashMap<&'static str, Arc<OnceLock<Arc<Pipeline>>>>>,
@@ -62,8 +63,18 @@ impl Gpu {
         let source = wgpu::ShaderSource::Wgsl(WGSL.into());
         let module = device.create_shader_module(wgpu::ShaderModuleDescriptor { label: None, source });
         let binding_limit = binding_limit.min(options.binding_limit.unwrap_or(u64::MAX));
-        let (pipelines, spare_downloads) = Default::default();
-        let gpu = Self { name, device, queue, module, binding_limit, pipelines, spare_downloads, failure };
+        let (dispatching, pipelines, spare_downloads) = Default::default();
+        let gpu = Self {
+            name,
+            device,
+            queue,
+            dispatching,
+            module,
+            binding_limit,
+            pipelines,
+            spare_downloads,
+            failure,
+        };
         gpu.check().map(|()| gpu)
     }
 

@@ -12,7 +12,7 @@ pub const MAX_DEPTH: u32 = 56;
 /// From this depth on, halving the items keeps 2^30 of them within [`MAX_DEPTH`].
 const BALANCED_FROM: u32 = 26;
 const BINS: usize = 16;
-const PARALLEL_FROM: usize = 1 << 12;
+const PARALLEL_FROM: usize = 1 << 10;
 /// Bins are filled from a sample of this many items: more do not move the best plane.
 const SAMPLE: usize = 1 << 9;
 

@@ -1,18 +1,31 @@
 use glam::Vec3;
+use rayon::prelude::*;
 
 use crate::TriangleMesh;
-use crate::topology::{fans, twins};
+use crate::topology::{NONE, fans, twins};
 
-/// A unit normal for each corner: smooth, but split along edges that bend by more than `crease` radians.
+/// A unit normal for each corner: smooth, but split along edges that bend by more than `crease` radians, and
+/// along those for whose two half-edges `is_hard` holds.
 ///
 /// Triangles count by area and by their angle at the corner, so that a large flat face keeps its own
 /// normal beside a narrow bevel.
-pub fn corner_normals(mesh: &TriangleMesh, crease: f32) -> Vec<Vec3> {
+pub fn corner_normals(
+    mesh: &TriangleMesh,
+    crease: f32,
+    is_hard: impl Fn(u32, u32) -> bool + Sync,
+) -> Vec<Vec3> {
     let weighted: Vec<Vec3> = (0..mesh.triangles.len()).map(|triangle| mesh.area_normal(triangle)).collect();
     let unit: Vec<Vec3> = weighted.iter().map(|normal| normal.normalize_or(Vec3::Y)).collect();
     let least = crease.cos() - 1e-6;
-    let smooth = |edge: u32, twin: u32| unit[edge as usize / 3].dot(unit[twin as usize / 3]) >= least;
-    let (count, mut fan_of) = fans(&twins(&mesh.triangles, mesh.positions.len()), smooth);
+    let twins = twins(&mesh.triangles, mesh.positions.len());
+    let is_smooth = |(edge, &twin): (usize, &u32)| {
+        twin != NONE
+            && edge < twin as usize
+            && unit[edge / 3].dot(unit[twin as usize / 3]) >= least
+            && !is_hard(edge as u32, twin)
+    };
+    let smooth: Vec<bool> = twins.par_iter().enumerate().with_min_len(1024).map(is_smooth).collect();
+    let (count, fan_of) = fans(&twins, |edge, _| smooth[edge as usize]);
 
     let mut sums = vec![Vec3::ZERO; count];
     for (corner, &fan) in fan_of.iter().enumerate() {
@@ -26,5 +39,5 @@ pub fn corner_normals(mesh: &TriangleMesh, crease: f32) -> Vec<Vec3> {
         let (average, own) = (sums[fan as usize], unit[corner / 3]);
         if average.dot(own) > least.min(0.25) - 0.05 && average != Vec3::ZERO { average } else { own }
     };
-    fan_of.drain(..).enumerate().map(usable).collect()
+    fan_of.into_iter().enumerate().map(usable).collect()
 }

@@ -81,10 +81,12 @@ fn heaps_of_stacked_or_empty_uv_triangles_are_counted_without_comparing_every_pa
 #[test]
 fn normals_split_at_the_crease_angle_only() {
     let mesh = cube();
-    for (corner, normal) in corner_normals(&mesh, 60f32.to_radians()).into_iter().enumerate() {
+    for (corner, normal) in corner_normals(&mesh, 60f32.to_radians(), |_, _| false).into_iter().enumerate() {
         assert!(normal.abs_diff_eq(mesh.area_normal(corner / 3), 1e-6));
     }
-    for (&vertex, normal) in mesh.triangles.as_flattened().iter().zip(corner_normals(&mesh, 2.0)) {
+    for (&vertex, normal) in
+        mesh.triangles.as_flattened().iter().zip(corner_normals(&mesh, 2.0, |_, _| false))
+    {
         assert!(normal.abs_diff_eq((mesh.positions[vertex as usize] - 0.5).normalize(), 1e-6));
     }
 }

@@ -6,9 +6,10 @@ use meshkiln_geometry::topology::number_distinct;
 use meshkiln_scene::{FlatMesh, Material, Scene, Topology};
 use serde::Serialize;
 
+use crate::normals::{CREASE, with_normals};
 use crate::source::Source;
-use crate::unwrap::{unwrap_scene, with_normals};
-use crate::{AtlasReport, Error, Paint, PaintOptions, PaintReport, RemeshOptions, Runtime, Seconds};
+use crate::unwrap::unwrap_scene;
+use crate::{AtlasReport, Error, Paint, PaintOptions, PaintReport, Runtime, Seconds};
 
 /// How to bake.
 #[derive(Clone, Copy, Debug, Default)]
@@ -124,7 +125,7 @@ fn completed(
         primitives.filter(|primitive| primitive.topology == Topology::Triangles)
     }
     for primitive in triangles(&mut scene).filter(|primitive| primitive.normals.is_empty()) {
-        *primitive = with_normals(primitive, RemeshOptions::default().crease);
+        *primitive = with_normals(primitive, CREASE);
     }
     let needs_atlas =
         paint.mode == Paint::Texture && triangles(&mut scene).any(|primitive| primitive.uv_sets.is_empty());

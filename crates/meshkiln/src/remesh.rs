@@ -4,22 +4,21 @@ use std::sync::Arc;
 
 use glam::DAffine3;
 use meshkiln_bake::Target;
-use meshkiln_geometry::{Health, Progress, TriangleMesh, overlapping_uv_triangles};
+use meshkiln_geometry::Progress;
 use meshkiln_scene::{MAX_TRIANGLES, Material, Mesh, Node, Primitive, Scene};
-use meshkiln_trace::{PackedModel, Tracer};
+use meshkiln_trace::PackedModel;
 use serde::Serialize;
 
-use crate::importance::{texel_density, weighed};
+use crate::normals::mesh_of;
 use crate::paint::Painting;
-use crate::runtime::check_memory;
+use crate::shape::Shaper;
 use crate::source::Source;
-use crate::unwrap::{with_atlas, with_normals};
 use crate::{AtlasReport, Error, Length, Paint, PaintOptions, PaintReport, Runtime, Seconds};
 
 const DEFAULT_TRIANGLES: usize = 10_000;
 
 /// How to remesh.
-#[derive(Clone, Copy, Debug, PartialEq)]
+#[derive(Clone, Copy, Debug, Default, PartialEq)]
 pub struct RemeshOptions {
     /// The most triangles in the result; 4 or more. 10,000 unless `error` or `no_simplify` is given.
     pub triangles: Option<usize>,
@@ -35,26 +34,11 @@ pub struct RemeshOptions {
     pub shell: bool,
     /// Trade some accuracy for triangles of even size and shape.
     pub regularize: bool,
-    /// Normals split along edges that bend by more than this many degrees, from 0 to 180.
-    pub crease: f32,
+    /// Normals split along edges that bend by more than this many degrees, from 0 to 180. By default they
+    /// split at 60, and wherever the source is faceted along the same edge.
+    pub crease: Option<f32>,
     /// How to carry the source's looks over.
     pub paint: PaintOptions,
-}
-
-impl Default for RemeshOptions {
-    fn default() -> Self {
-        Self {
-            triangles: None,
-            error: None,
-            no_simplify: false,
-            resolution: None,
-            thickness: None,
-            shell: false,
-            regularize: false,
-            crease: 60.0,
-            paint: PaintOptions::default(),
-        }
-    }
 }
 
 /// What [`remesh`] did.
@@ -103,7 +87,7 @@ impl RemeshOptions {
                 format!("must be from {} to {}", resolutions.start(), resolutions.end()),
             ));
         }
-        if !(0.0..=180.0).contains(&self.crease) {
+        if self.crease.is_some_and(|crease| !(0.0..=180.0).contains(&crease)) {
             return Err(Error::option("crease", "must be from 0 to 180 degrees"));
         }
         self.paint.start(runtime)
@@ -155,10 +139,7 @@ fn run(scene: &Scene, options: &RemeshOptions, runtime: &Runtime) -> Result<(Sce
     let mut painting = Painting::default();
     painting.report.device = meshkiln_compute::Device::cpu().name().to_owned();
     if let Some(model) = model.filter(|_| is_painted) {
-        let mesh = TriangleMesh {
-            positions: primitive.positions.clone(),
-            triangles: primitive.indices.as_chunks().0.to_vec(),
-        };
+        let mesh = mesh_of(&primitive);
         let uvs = primitive.uv_sets.first().map_or(&[][..], Vec::as_slice);
         let target = Target {
             mesh: &mesh,
@@ -203,89 +184,19 @@ fn shape_and_pack(
     progress: &Progress,
     report: &mut RemeshReport,
 ) -> Result<(Primitive, Option<Arc<PackedModel>>), Error> {
-    let stage_options = options.stage_options(source)?;
+    let shaper =
+        Shaper { source: &source.flat, options, stage_options: options.stage_options(source)?, progress };
     if source.has_alpha() {
         let model = report.seconds.time("prepare", || source.prepare())?;
-        let visible =
-            report.seconds.time("prepare", || model.visible_mesh().map(|mesh| (Tracer::new(&mesh), mesh)));
-        let (tracer, mesh) =
-            visible.as_ref().map_or((&**model.tracer(), &source.flat.mesh), |(tracer, mesh)| (tracer, mesh));
-        return Ok((shape(mesh, tracer, &stage_options, options, progress, report)?, Some(model)));
+        let visible = report.seconds.time("prepare", || model.visible_mesh());
+        return Ok((shaper.shape(model.tracer(), visible, report)?, Some(model)));
     }
-    let (shaped, images) = rayon::join(
-        || {
-            let tracer = report.seconds.time("prepare", || source.tracer());
-            Ok::<_, Error>((
-                shape(&source.flat.mesh, &tracer, &stage_options, options, progress, report)?,
-                tracer,
-            ))
-        },
-        || source.decode(),
-    );
+    let shape = || {
+        let tracer = report.seconds.time("prepare", || source.tracer());
+        Ok::<_, Error>((shaper.shape(&tracer, None, report)?, tracer))
+    };
+    let (shaped, images) = rayon::join(shape, || source.decode());
     let ((primitive, tracer), images) = (shaped?, images?);
     let pack = || report.seconds.time("prepare", || source.pack(tracer, images));
     Ok((primitive, (options.paint.mode != Paint::None).then(pack).transpose()?))
-}
-
-fn shape(
-    mesh: &TriangleMesh,
-    tracer: &Tracer,
-    stage_options: &meshkiln_remesh::Options,
-    options: &RemeshOptions,
-    progress: &Progress,
-    report: &mut RemeshReport,
-) -> Result<Primitive, Error> {
-    let solid = report
-        .seconds
-        .time("remesh", || meshkiln_remesh::Solid::new(mesh, tracer, stage_options, progress))?;
-    check_memory("resolution", solid.memory_needed())?;
-    report.resolution = solid.resolution();
-    let surface = report.seconds.time("remesh", || solid.contour(progress))?;
-    let mesh = match &stage_options.simplify {
-        None => surface.mesh,
-        Some(target) => {
-            let simplified = report.seconds.time("simplify", || {
-                meshkiln_simplify::simplify(weighed(surface, target), target, progress)
-            })?;
-            meshkiln_simplify::Report {
-                tunnels_closed: report.tunnels_closed,
-                links_cut: report.links_cut,
-                pieces_dropped: report.pieces_dropped,
-            } = simplified.report;
-            simplified.mesh
-        }
-    };
-
-    let (primitive, health) = report.seconds.time("unwrap", || {
-        let finish = || {
-            let primitive = Primitive {
-                positions: mesh.positions.clone(),
-                indices: mesh.triangles.concat(),
-                ..Primitive::default()
-            };
-            let mut primitive = with_normals(&primitive, options.crease);
-            if options.paint.mode == Paint::Texture {
-                let (mut unwrapped, atlas) = with_atlas(
-                    &[(&primitive, DAffine3::IDENTITY)],
-                    &texel_density(&mesh),
-                    &options.paint.unwrap_options(),
-                    progress,
-                )?;
-                (primitive, report.atlas) = (unwrapped.remove(0).with_tangents(0), Some(atlas));
-            }
-            primitive.optimize_order();
-            Ok::<_, Error>(primitive)
-        };
-        rayon::join(finish, || Health::of(&mesh))
-    });
-    let primitive = primitive?;
-    report.pieces = health.pieces;
-    if !health.is_watertight() {
-        return Err(Error::Guarantee(health.to_string()));
-    }
-    let overlaps = |uvs: &Vec<_>| overlapping_uv_triangles(uvs, primitive.indices.as_chunks().0);
-    match report.seconds.time("unwrap", || primitive.uv_sets.first().map_or(0, overlaps)) {
-        0 => Ok(primitive),
-        count => Err(Error::Guarantee(format!("{count} triangles with overlapping UVs"))),
-    }
 }

@@ -8,7 +8,7 @@ use meshkiln_geometry::TriangleMesh;
 use meshkiln_geometry::shapes::{cuboid, grid, sphere, torus};
 use meshkiln_scene::{Image, ImageData, Material, Mesh, Node, Pixels, Primitive, Scene, Texture};
 
-use crate::unwrap::with_normals;
+use crate::normals::{CREASE, with_normals};
 
 /// A small brick kiln with everything that makes a mesh messy: open surfaces, parts that pass through each
 /// other, one that is inside out, one that is hidden, a sheet with no thickness and a wire.
@@ -60,7 +60,7 @@ pub fn sample() -> Scene {
         let (positions, indices) = (mesh.positions.clone(), mesh.triangles.concat());
         with_normals(
             &Primitive { positions, indices, uv_sets, material: Some(index), ..Primitive::default() },
-            60.0,
+            CREASE,
         )
     };
     Scene {

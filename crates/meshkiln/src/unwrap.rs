@@ -1,8 +1,8 @@
 //! Gives a scene, or some primitives, one UV atlas.
 
 use glam::{DAffine3, Vec2};
-use meshkiln_geometry::topology::{number_distinct, position_key, weld};
-use meshkiln_geometry::{Progress, TriangleMesh, corner_normals};
+use meshkiln_geometry::topology::number_distinct;
+use meshkiln_geometry::{Progress, TriangleMesh};
 use meshkiln_scene::{Primitive, Scene, Topology};
 use serde::Serialize;
 
@@ -152,18 +152,4 @@ pub(crate) fn with_atlas(
     let meshkiln_unwrap::Report { charts, utilisation, stretch, padding } = atlas.report;
     let report = AtlasReport { charts, uv_utilisation: utilisation, uv_stretch: stretch, padding };
     Ok((primitives.iter().map(|(primitive, _)| unwrap(primitive)).collect(), report))
-}
-
-/// The triangles of `primitive` with smooth normals that split at bends of more than `crease` degrees.
-pub(crate) fn with_normals(primitive: &Primitive, crease: f32) -> Primitive {
-    let mesh = TriangleMesh {
-        positions: primitive.positions.clone(),
-        triangles: primitive.indices.as_chunks().0.to_vec(),
-    };
-    let normals = corner_normals(&weld(&mesh), crease.to_radians());
-    let (indices, firsts) =
-        number_distinct(primitive.indices.iter().zip(normals.iter().copied().map(position_key)));
-    let copied: Vec<u32> = firsts.iter().map(|&corner| primitive.indices[corner as usize]).collect();
-    let normals = firsts.iter().map(|&corner| normals[corner as usize]).collect();
-    Primitive { normals, ..primitive.select_vertices(&copied, indices) }
 }

@@ -13,8 +13,8 @@ use crate::contour::{Contour, fuller_diagonal};
 use crate::project::Projector;
 
 /// A slab ends once it has this many vertices and slices. Its two faces are left dense, so thin is wasteful.
-const VERTICES: usize = 12_000;
-const SLICES: usize = 12;
+const VERTICES: usize = 9_000;
+const SLICES: usize = 10;
 /// The error that a slab may take on, in voxels.
 const TOLERANCE: f32 = 0.06;
 /// A slab keeps this many times its share of the budget, so that the simplifier still has a choice.

@@ -17,6 +17,8 @@ use crate::runs::Slice;
 const MARGIN: f32 = 2e-3;
 /// Slices that one task rasterises.
 const SLAB: u32 = 8;
+/// Triangles that one task sorts into slabs.
+const BATCH: u32 = 1 << 14;
 
 /// The voxels that the triangles touch. Corners are in voxels, and no side of `size` exceeds 65,535.
 pub fn voxelize(size: UVec3, positions: &[Vec3], triangles: &[[u32; 3]]) -> RunGrid {
@@ -26,10 +28,13 @@ pub fn voxelize(size: UVec3, positions: &[Vec3], triangles: &[[u32; 3]]) -> RunG
         let touched = cells(a.z.min(b.z).min(c.z), a.z.max(b.z).max(c.z), size.z);
         (touched.start / SLAB..touched.end.div_ceil(SLAB)).map(move |slab| (slab, triangle))
     };
-    let slabs = Groups::new(size.z.div_ceil(SLAB) as usize, (0..triangles.len() as u32).flat_map(slabs_of));
-    let slices = (0..slabs.len()).into_par_iter().flat_map_iter(|slab| {
+    let (slabs, count) = (size.z.div_ceil(SLAB) as usize, triangles.len() as u32);
+    let sort =
+        |batch: u32| Groups::new(slabs, (batch * BATCH..count.min((batch + 1) * BATCH)).flat_map(slabs_of));
+    let batches: Vec<Groups> = (0..count.div_ceil(BATCH)).into_par_iter().map(sort).collect();
+    let slices = (0..slabs).into_par_iter().flat_map_iter(|slab| {
         let mut bits = Bits::new(size, slab as u32 * SLAB);
-        slabs.of(slab).iter().for_each(|&triangle| bits.draw(corners(triangle)));
+        batches.iter().flat_map(|batch| batch.of(slab)).for_each(|&triangle| bits.draw(corners(triangle)));
         (bits.first_z..(bits.first_z + SLAB).min(size.z)).map(move |z| bits.slice(z))
     });
     RunGrid { size, slices: slices.collect() }

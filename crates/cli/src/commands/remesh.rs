@@ -40,9 +40,10 @@ pub struct Remesh {
     /// Trade some accuracy for even triangles
     #[arg(long)]
     regularize: bool,
-    /// Split normals along edges that bend by more than this
-    #[arg(long, value_name = "DEGREES", default_value_t = RemeshOptions::default().crease)]
-    crease: f32,
+    /// Split normals along edges that bend by more than this [default: 60, and wherever the source is
+    /// faceted]
+    #[arg(long, value_name = "DEGREES")]
+    crease: Option<f32>,
     #[command(flatten)]
     paint: PaintArgs,
     /// How far outside the surface rays start [default: measured]

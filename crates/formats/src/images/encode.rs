@@ -140,9 +140,11 @@ fn light_quality(pixels: &Pixels, usage: ImageUse) -> Option<u8> {
     let sample = Pixels { width: pixels.width, height: rgba.len() as u32 / pixels.width, rgba };
     let bits = |file: Result<Vec<u8>, String>| file.map_or(usize::MAX, |file| 8 * file.len());
     let (budget, lossless) = (BITS_A_TEXEL * sample.rgba.len(), bits(png::encode(&sample, false)));
-    let fits =
-        |&quality: &u8| bits(jpeg(&sample, quality)) <= if quality == 95 { budget } else { lossless / 8 * 7 };
-    if lossless <= budget { None } else { [95, 90].into_iter().find(fits) }
+    // The finest JPEG that saves a third, within a bit more than the budget; or else the coarsest, if it saves much.
+    let most =
+        |quality: u8| if quality > 90 { (budget / 3 * 4).min(lossless / 3 * 2) } else { lossless / 8 * 7 };
+    let fits = |&quality: &u8| bits(jpeg(&sample, quality)) <= most(quality);
+    if lossless <= budget { None } else { [98, 95, 90].into_iter().find(fits) }
 }
 
 fn jpeg(pixels: &Pixels, quality: u8) -> Result<Vec<u8>, String> {

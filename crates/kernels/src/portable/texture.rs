@@ -178,6 +178,12 @@ impl Textures<'_> {
         let mut share = Vec2::new(across.share, down.share);
         if slot.flags & NEAREST != 0 && exponent == 0 {
             share = (share + 0.5).floor();
+        } else {
+            // The result will be filtered again when it is drawn, which blurs it by as much as `uv_area` is
+            // large. A steeper ramp here leaves the two together about as sharp as the source alone.
+            let covered = uv_area * slot.texels / (1u32 << (2 * index)) as f32;
+            share = ((share - 0.5) * (1.0 + covered.min(2.0 - covered).max(0.0)) + 0.5)
+                .clamp(Vec2::ZERO, Vec2::ONE);
         }
         let upper = level.first + down.first * level.size.x;
         let lower = level.first + down.second * level.size.x;

@@ -12,6 +12,10 @@ pub const MISS: u32 = u32::MAX;
 /// A `back_delay` under which no back face is ever hit.
 pub const CULL: f32 = 1e30;
 
+/// Triangles that share the closest corner or edge tie but for rounding, which differs between devices. So a
+/// later one wins only if its squared distance is below this share of the best.
+const CLEARLY: f32 = 0.999_98;
+
 /// The corners of a triangle, by axis.
 #[repr(C)]
 #[derive(Clone, Copy, Debug, Pod, Zeroable)]
@@ -163,7 +167,7 @@ impl Triangle {
         if areas.cmpge(Vec3A::ZERO).all() && total > 1e-36 {
             let weights = Vec3A::new(areas.y, areas.z, areas.x) / total;
             let squared = Vec3A::new(x.dot(weights), y.dot(weights), z.dot(weights)).length_squared();
-            if squared < hit.distance {
+            if squared < hit.distance * CLEARLY {
                 hit.weights = Vec3::from(weights);
                 hit.distance = squared;
                 hit.triangle = index;
@@ -178,7 +182,7 @@ impl Triangle {
         let to_z = z + edge_z * along;
         let squares = to_x * to_x + to_y * to_y + to_z * to_z;
         let squared = squares.min_element();
-        if squared < hit.distance {
+        if squared < hit.distance * CLEARLY {
             hit.distance = squared;
             hit.triangle = index;
             if squares.x == squared {
