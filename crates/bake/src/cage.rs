@@ -14,6 +14,8 @@ use crate::{Error, Options, Source, Target};
 /// The least reach, as a share of the model's size. Small things stand on surfaces that run on under them,
 /// where no gap can be measured.
 const LEAST_REACH: f32 = 0.005;
+/// The same for a target that was wrapped around those things too.
+const LEAST_WRAPPED_REACH: f32 = 0.001;
 /// How much further rays run inwards, where they can only find what a viewer would see too.
 const DEPTH_OVER_REACH: f32 = 3.0;
 
@@ -46,8 +48,10 @@ pub fn facets(
     {
         return Err(Error::Cage { cage: cage.triangles.len(), target: mesh.triangles.len() });
     }
-    let (own, reaches) =
-        rayon::join(|| Tracer::new(mesh), || measured_reaches(source.model.tracer(), mesh, &triangles));
+    let (own, reaches) = rayon::join(
+        || Tracer::new(mesh),
+        || measured_reaches(source.model.tracer(), mesh, &triangles, options.wraps_source),
+    );
 
     let facet = |(&triangle, reach): (&u32, f32)| {
         let (vertices, corners) =
@@ -82,7 +86,7 @@ pub fn facets(
 }
 
 /// For each triangle, a distance that clears the source around it.
-fn measured_reaches(source: &Tracer, mesh: &TriangleMesh, triangles: &[u32]) -> Vec<f32> {
+fn measured_reaches(source: &Tracer, mesh: &TriangleMesh, triangles: &[u32], wraps_source: bool) -> Vec<f32> {
     let gap = |&triangle: &u32| {
         let ([a, b, c], mut guess) = (mesh.corners(triangle as usize), MISS);
         let distances = [(a + b + c) / 3.0, a.midpoint(b), b.midpoint(c), c.midpoint(a)].map(|point| {
@@ -94,6 +98,11 @@ fn measured_reaches(source: &Tracer, mesh: &TriangleMesh, triangles: &[u32]) -> 
     };
     let gaps: Vec<f32> = triangles.par_iter().with_min_len(256).map(gap).collect();
     let typical = *gaps.clone().select_nth_unstable_by(gaps.len() * 3 / 4, f32::total_cmp).1;
-    let least = LEAST_REACH * source.bounds().size();
+    let size = source.bounds().size();
+    let least = if wraps_source {
+        (6.0 * typical).clamp(LEAST_WRAPPED_REACH * size, LEAST_REACH * size)
+    } else {
+        LEAST_REACH * size
+    };
     gaps.into_iter().map(|gap| (2.0 * gap.max(typical)).max(least)).collect()
 }

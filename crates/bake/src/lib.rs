@@ -83,11 +83,14 @@ pub struct Options<'a> {
     pub max_distance: Option<f32>,
     /// Where rays start, if not at that distance.
     pub cage: Option<Cage<'a>>,
+    /// Whether the target was made from the source's outer surface, as by the remesher. Rays can then start
+    /// nearer to it, and pick up less of the parts beside it.
+    pub wraps_source: bool,
 }
 
 impl Default for Options<'_> {
     fn default() -> Self {
-        Self { texture: 2048, maps: Maps::default(), max_distance: None, cage: None }
+        Self { texture: 2048, maps: Maps::default(), max_distance: None, cage: None, wraps_source: false }
     }
 }
 

@@ -11,7 +11,7 @@ use crate::{Error, Source};
 
 /// Texels in a band: on the CPU what stays in a cache, on a GPU what hides the cost of a dispatch.
 const CPU_BAND: u32 = 1 << 17;
-const GPU_BAND: u32 = 1 << 21;
+const GPU_BAND: u32 = 1 << 19;
 /// Each band samples two rows of its neighbours', so a thinner one would waste too much.
 const LEAST_ROWS: u32 = 32;
 
@@ -97,8 +97,8 @@ pub fn bake(
         progress.report("bake", done.fetch_add(end - start, Ordering::Relaxed) as f32 / total as f32)?;
         Ok(tally)
     };
-    // Two bands at a time keep a GPU busy; more would only take its memory.
-    let least = if device.is_gpu() { bands.len() / 2 } else { 1 };
+    // Eight bands at a time keep a GPU busy; more would only take its memory.
+    let least = if device.is_gpu() { bands.len().div_ceil(8) } else { 1 };
     let bands = bands.into_par_iter().with_min_len(least).with_max_len(least);
     let tally = bands.map(bake_band).try_reduce(|| Tally::NONE, |a, b| Ok(a.plus(b)))?;
     let planes =

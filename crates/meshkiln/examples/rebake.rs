@@ -45,7 +45,13 @@ fn main() -> Result<(), Box<dyn Error>> {
                 (Source::new(model.clone(), device.clone())?, Vec::new(), Vec::new());
             for _ in 0..BAKES {
                 let start = Instant::now();
-                images = bake(&source, &target, &Options::default(), &Progress::none())?.images;
+                images = bake(
+                    &source,
+                    &target,
+                    &Options { wraps_source: true, ..Options::default() },
+                    &Progress::none(),
+                )?
+                .images;
                 runs.push(start.elapsed());
             }
             runs.sort();

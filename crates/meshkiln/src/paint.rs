@@ -102,6 +102,7 @@ impl PaintOptions {
         Ok(bake::Options {
             texture: self.texture,
             maps: self.maps,
+            wraps_source: false,
             max_distance: scale.length("max-distance", self.max_distance, 10.0)?,
             cage: cage.map(Cage::Mesh).or(scale.length("cage", self.cage, 10.0)?.map(Cage::Offset)),
         })

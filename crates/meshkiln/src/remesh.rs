@@ -133,7 +133,8 @@ fn run(scene: &Scene, options: &RemeshOptions, runtime: &Runtime) -> Result<(Sce
     if !is_painted {
         source.keep_only_alpha();
     }
-    let bake_options = options.paint.bake_options(source.scale, None)?;
+    let bake_options =
+        meshkiln_bake::Options { wraps_source: true, ..options.paint.bake_options(source.scale, None)? };
     let (mut primitive, model) = shape_and_pack(&source, options, &runtime.progress, &mut report)?;
 
     let mut painting = Painting::default();

@@ -15,6 +15,7 @@ use crate::project::Projector;
 /// A slab ends once it has this many vertices and slices. Its two faces are left dense, so thin is wasteful.
 const VERTICES: usize = 9_000;
 const SLICES: usize = 10;
+const MOST_SLABS: usize = 48;
 /// The error that a slab may take on, in voxels.
 const TOLERANCE: f32 = 0.06;
 /// A slab keeps this many times its share of the budget, so that the simplifier still has a choice.
@@ -24,7 +25,9 @@ fn slab_ranges(corner_counts: &[usize]) -> Vec<Range<usize>> {
     let (mut slabs, mut start, mut vertices) = (Vec::new(), 0, 0);
     for end in 1..corner_counts.len() {
         vertices += corner_counts[end];
-        if (vertices >= VERTICES && end - start >= SLICES) || end + 1 == corner_counts.len() {
+        if (vertices >= VERTICES && end - start >= SLICES.max(corner_counts.len() / MOST_SLABS))
+            || end + 1 == corner_counts.len()
+        {
             slabs.push(start..end);
             (start, vertices) = (end, 0);
         }
@@ -32,15 +35,18 @@ fn slab_ranges(corner_counts: &[usize]) -> Vec<Range<usize>> {
     slabs
 }
 
+/// `excess` is how many times finer the grid is than `target` needs, which loosens the slabs' tolerance.
 pub fn reduced_surface(
     projector: &Projector,
     corner_counts: &[usize],
     target: &Options,
+    excess: f32,
     progress: &Progress,
 ) -> Result<Surface, Cancelled> {
     let (slabs, done, grid) = (slab_ranges(corner_counts), AtomicUsize::new(0), projector.grid);
     let share = SPARE * target.triangles.unwrap_or(0) as f32 / corner_counts.iter().sum::<usize>() as f32;
-    let error = (TOLERANCE * grid.voxel).min(target.error.map_or(f32::MAX, |error| error / 8.0));
+    let error =
+        (TOLERANCE * grid.voxel * excess.max(1.0)).min(target.error.map_or(f32::MAX, |error| error / 8.0));
     let reduce = |slab: &Range<usize>| {
         let contour = Contour::new(projector, slab.start as u32..slab.end as u32);
         let count = contour.samples.len();

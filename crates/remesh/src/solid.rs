@@ -19,6 +19,8 @@ const FINEST: f32 = 1024.0;
 const VERTICES_A_TRIANGLE: f32 = 10.0;
 const FEWEST_VERTICES: f32 = 300e3;
 const MOST_VERTICES: f32 = 4e6;
+/// A source that is within the budget comes out exact but for the gaps that close, so it is worth a finer grid.
+const FEWEST_VERTICES_FOR_EXACT: f32 = 900e3;
 /// Half the limit on triangles.
 const VERTEX_LIMIT: usize = 250_000_000;
 
@@ -83,13 +85,20 @@ impl<'a> Solid<'a> {
     /// The resolution that would give about as many vertices as the job needs.
     fn fitting_resolution(&self) -> u32 {
         let (size, target) = (self.tracer.bounds().size(), self.options.simplify.unwrap_or_default());
-        let wanted = (VERTICES_A_TRIANGLE * target.triangles.unwrap_or(0) as f32)
-            .clamp(FEWEST_VERTICES, MOST_VERTICES);
+
         // A wall thickens cleanly only within a voxel, and gaps of two voxels close.
         let finest =
             self.options.thickness.map_or(FINEST, |thickness| (size / thickness).clamp(COARSEST, FINEST));
         let coarsest = target.error.map_or(COARSEST, |error| 0.5 * size / error).clamp(COARSEST, finest);
-        (self.resolution() as f32 * (wanted / self.vertices() as f32).sqrt()).clamp(coarsest, finest) as u32
+        (self.resolution() as f32 / self.excess()).clamp(coarsest, finest) as u32
+    }
+
+    /// How many times finer the grid is than the job needs.
+    fn excess(&self) -> f32 {
+        let budget = self.options.simplify.and_then(|target| target.triangles).unwrap_or(0);
+        let fewest =
+            if self.tracer.order().len() <= budget { FEWEST_VERTICES_FOR_EXACT } else { FEWEST_VERTICES };
+        (self.vertices() as f32 / (VERTICES_A_TRIANGLE * budget as f32).clamp(fewest, MOST_VERTICES)).sqrt()
     }
 
     fn vertices(&self) -> usize {
@@ -103,7 +112,7 @@ impl<'a> Solid<'a> {
 
     /// About how many bytes the surface, and the later stages that work on all of it, will need.
     pub fn memory_needed(&self) -> u64 {
-        let bytes_a_vertex = if self.options.simplify.is_some() { 60 } else { 1000 };
+        let bytes_a_vertex = if self.options.simplify.is_some() { 80 } else { 1000 };
         self.vertices() as u64 * bytes_a_vertex
     }
 
@@ -113,7 +122,9 @@ impl<'a> Solid<'a> {
         let thickness = self.options.thickness.unwrap_or(THICKNESS * self.grid.voxel);
         let projector = Projector::new(&self.grid, &self.voxels, self.tracer.bvh(), thickness);
         let surface = match &self.options.simplify {
-            Some(target) => slabs::reduced_surface(&projector, &self.corner_counts, target, progress)?,
+            Some(target) => {
+                slabs::reduced_surface(&projector, &self.corner_counts, target, self.excess(), progress)?
+            }
             None => sharpen::dense_surface(&projector, self.options.shell),
         };
         progress.report("remesh", 1.0)?;
