@@ -112,7 +112,7 @@ impl<'a> Solid<'a> {
 
     /// About how many bytes the surface, and the later stages that work on all of it, will need.
     pub fn memory_needed(&self) -> u64 {
-        let bytes_a_vertex = if self.options.simplify.is_some() { 80 } else { 1000 };
+        let bytes_a_vertex = if self.options.simplify.is_some() { 50 } else { 1000 };
         self.vertices() as u64 * bytes_a_vertex
     }
 

@@ -2,13 +2,11 @@
 
 use glam::Vec3;
 use meshkiln_geometry::TriangleMesh;
-use meshkiln_kernels::{ALPHA_BLEND, ALPHA_MASK, Hit, Surfaces};
+use meshkiln_kernels::{ALPHA_BLEND, ALPHA_MASK, FAINT, Hit, Surfaces};
 use rayon::prelude::*;
 
 use crate::PackedModel;
 
-/// A blended surface that covers less than this is haze or a light beam, not a shape.
-const FAINTEST: f32 = 0.15;
 /// The finest cut, as a share of the model's size.
 const FINEST: f32 = 1.0 / 300.0;
 /// Cuts grow coarser to keep the number of pieces near this.
@@ -66,7 +64,7 @@ impl Cutter<'_> {
         if lengths.max_element() <= self.step || depth == 24 {
             let weights = (piece[0] + piece[1] + piece[2]) / 3.0;
             let hit = Hit { weights, triangle: self.triangle as u32, ..Hit::none(0.0) };
-            return self.surfaces.appearance(&hit, 0.0).alpha >= FAINTEST;
+            return self.surfaces.appearance(&hit, 0.0).alpha >= FAINT;
         }
         let [from, to, apex] = [0, 1, 2].map(|turn| piece[(lengths.max_position() + turn) % 3]);
         let halves = [[from, from.midpoint(to), apex], [from.midpoint(to), to, apex]];

@@ -10,8 +10,10 @@ use super::surface::Surfaces;
 use super::triangle::{CULL, Hit, MISS, Ray};
 
 const MAX_LAYERS: u32 = 12;
-/// Less cover than this is no colour to go by, and less than this uncovered hides the rest.
-const FAINT: f32 = 0.02;
+/// A surface that covers less than this is haze or a light beam: no shape, and no colour to go by.
+pub const FAINT: f32 = 0.15;
+/// Layers that cover this much hide the rest.
+const HIDING: f32 = 0.98;
 
 /// Where to look for the source.
 #[derive(Clone, Copy, Debug)]
@@ -125,12 +127,14 @@ impl Surfaces<'_> {
                 heaviest = weight;
                 found.triangle = hit.triangle;
             }
-            if sum.alpha >= 1.0 - FAINT || (found.missed && sum.alpha >= FAINT) {
+            if sum.alpha >= HIDING || (found.missed && sum.alpha >= FAINT) {
                 break;
             }
             ray.near = hit.distance;
         }
         found.look = sum.mean();
+        // Haze that is all there is must not glow as if it were solid.
+        found.look.emissive *= (2.0 * sum.alpha).min(1.0);
         found
     }
 }
