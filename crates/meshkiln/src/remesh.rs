@@ -60,6 +60,8 @@ pub struct RemeshReport {
     pub links_cut: usize,
     /// Small pieces that were dropped to meet it.
     pub pieces_dropped: usize,
+    /// What the source has and the result does not, such as `animations` or `clearcoat`.
+    pub left_out: Vec<&'static str>,
     /// The atlas, if there is one.
     #[serde(flatten)]
     pub atlas: Option<AtlasReport>,
@@ -129,6 +131,7 @@ fn run(scene: &Scene, options: &RemeshOptions, runtime: &Runtime) -> Result<(Sce
     if report.source_triangles == 0 {
         return Err(meshkiln_remesh::Error::NoSurface.into());
     }
+    report.left_out = source.left_out();
     let is_painted = options.paint.mode != Paint::None;
     if !is_painted {
         source.keep_only_alpha();

@@ -59,6 +59,24 @@ impl<'a> Source<'a> {
             .any(|index| is_see_through(&self.materials[index]))
     }
 
+    /// The kinds of thing that the model has and a static surface with a core material does not.
+    pub fn left_out(&self) -> Vec<&'static str> {
+        let plain = Material::default();
+        let any = |has: &dyn Fn(&Material) -> bool| {
+            self.flat.parts.iter().filter_map(|part| part.material).any(|index| has(&self.materials[index]))
+        };
+        let kinds = [
+            ("skins", self.flat.parts.iter().any(|part| part.skin.is_some())),
+            ("animations", !self.scene.animations.is_empty()),
+            ("transparency", any(&|m| is_see_through(m) || m.transmission != plain.transmission)),
+            ("clearcoat", any(&|m| m.clearcoat != plain.clearcoat)),
+            ("sheen", any(&|m| m.sheen != plain.sheen)),
+            ("iridescence", any(&|m| m.iridescence != plain.iridescence)),
+            ("anisotropy", any(&|m| m.anisotropy != plain.anisotropy)),
+        ];
+        kinds.into_iter().filter_map(|(kind, is_present)| is_present.then_some(kind)).collect()
+    }
+
     pub fn tracer(&self) -> Arc<Tracer> {
         Arc::new(Tracer::of_model(&self.flat, &self.materials))
     }

@@ -182,6 +182,14 @@ fn rays_find_the_surface_that_a_viewer_would_see() {
 }
 
 #[test]
+fn haze_does_not_glow_as_if_it_were_solid() {
+    let haze =
+        Material { alpha_mode: AlphaMode::Blend, emissive: Vec3::ONE, ..coloured([1.0, 1.0, 1.0, 0.04]) };
+    let baked = &onto_square(&scene(vec![(square(0.0), haze)], Vec::new())).materials[0];
+    assert!(baked.emissive.max_element() < 0.4, "{}", baked.emissive);
+}
+
+#[test]
 fn a_distance_or_a_cage_overrides_the_reach_and_misses_are_counted() {
     let high = scene(
         vec![(square(0.1), coloured([1.0, 0.0, 0.0, 1.0])), (square(-0.02), coloured([0.0, 1.0, 0.0, 1.0]))],
@@ -335,7 +343,9 @@ fn a_cut_out_shapes_the_remeshed_model() {
     };
     let options =
         RemeshOptions { triangles: Some(100), resolution: Some(40), paint: paint(), ..Default::default() };
-    let (result, _) = remesh(&scene(vec![(square(0.0), leaf)], vec![left_half]), &options, &cpu()).unwrap();
+    let (result, report) =
+        remesh(&scene(vec![(square(0.0), leaf)], vec![left_half]), &options, &cpu()).unwrap();
+    assert_eq!(report.left_out, ["transparency"]);
     assert_near(result.flatten().unwrap().mesh.bounds().extent(), [0.5, 1.0, 0.0], 0.03);
     let shown = result.materials[0].base_colour_texture.map(|texture| pixels(&result, Some(texture)));
     assert!(

@@ -83,6 +83,9 @@ impl Remesh {
             summary.push(format!("to save triangles: tunnels closed: {tunnels}; thin links cut: {links}; pieces dropped: {dropped}"));
         }
         summary.extend(report.atlas.iter().map(atlas_line).chain(paint_line(&report.paint)));
+        if !report.left_out.is_empty() {
+            summary.push(format!("not carried over: {}", report.left_out.join(", ")));
+        }
         console.written(&written, &self.output, summary);
         Ok(())
     }
