@@ -107,11 +107,6 @@ impl Source {
         Ok(Self { resident: device.keep(&surfaces)?, model, device, brightest })
     }
 
-    /// Where bakes from this source run.
-    pub fn device(&self) -> &Device {
-        &self.device
-    }
-
     fn transfer<'a>(&'a self, facets: &'a [Facet], fold: bool) -> Transfer<'a> {
         let emissive_scale = if self.brightest > 0.0 { self.brightest.recip() } else { 1.0 };
         let encoding = Encoding { emissive_scale, fold: fold.into(), padding: Vec2::ZERO };

@@ -223,16 +223,11 @@ fn health(scene: &Scene, flat: &FlatMesh) -> MeshHealth {
 
 fn uv_overlap(scene: &Scene, flat: &FlatMesh) -> Option<usize> {
     let uvs = flat.uv_sets.first().filter(|uvs| !uvs.is_empty())?;
-    // A part without UVs lies on one point, where every pair of its triangles would be compared.
-    let is_mapped = |triangle: &&[u32; 3]| {
-        let [a, b, c] = triangle.map(|vertex| uvs[vertex as usize]);
-        a != b && b != c && c != a
-    };
     let mut seen = HashSet::new();
     let mut by_material = BTreeMap::<Option<usize>, Vec<[u32; 3]>>::new();
     for part in flat.parts.iter().filter(|part| seen.insert((scene.nodes[part.node].mesh, part.primitive))) {
         let triangles = flat.mesh.triangles[part.triangles.clone()].iter();
-        by_material.entry(part.material).or_default().extend(triangles.filter(is_mapped));
+        by_material.entry(part.material).or_default().extend(triangles);
     }
     Some(by_material.par_iter().map(|(_, triangles)| overlapping_uv_triangles(uvs, triangles)).sum())
 }

@@ -50,21 +50,19 @@ impl<'a> Source<'a> {
         }
     }
 
+    fn used_materials(&self) -> impl Iterator<Item = &Material> {
+        self.flat.parts.iter().filter_map(|part| part.material).map(|index| &self.materials[index])
+    }
+
     /// Whether alpha may make some of the surface invisible.
     pub fn has_alpha(&self) -> bool {
-        self.flat
-            .parts
-            .iter()
-            .filter_map(|part| part.material)
-            .any(|index| is_see_through(&self.materials[index]))
+        self.used_materials().any(is_see_through)
     }
 
     /// The kinds of thing that the model has and a static surface with a core material does not.
     pub fn left_out(&self) -> Vec<&'static str> {
         let plain = Material::default();
-        let any = |has: &dyn Fn(&Material) -> bool| {
-            self.flat.parts.iter().filter_map(|part| part.material).any(|index| has(&self.materials[index]))
-        };
+        let any = |has: &dyn Fn(&Material) -> bool| self.used_materials().any(has);
         let kinds = [
             ("skins", self.flat.parts.iter().any(|part| part.skin.is_some())),
             ("animations", !self.scene.animations.is_empty()),

@@ -29,8 +29,8 @@ pub struct Sample {
 pub struct Projector<'a> {
     pub grid: &'a Grid,
     pub voxels: &'a RunGrid,
-    pub source: Bvh<'a>,
-    pub thickness: f32,
+    source: Bvh<'a>,
+    thickness: f32,
     probe_shifts: [Vec3; 256],
 }
 
@@ -67,6 +67,11 @@ impl<'a> Projector<'a> {
         let normal = if side.dot(towards_probe) > 0.9999 { side } else { towards_probe };
         let point = point + side * (0.5 * self.missing_thickness(point, side, hit.triangle));
         Sample { point: point.into(), normal: normal.into() }
+    }
+
+    /// How far `point` is from the source.
+    pub fn distance(&self, point: Vec3) -> f32 {
+        self.closest(point.into(), MISS).distance
     }
 
     #[inline(always)]

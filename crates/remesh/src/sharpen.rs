@@ -4,7 +4,6 @@
 //! recovers both from the planes; without it, vertices beside such an edge are moved onto it here.
 
 use glam::{Mat3, Vec3};
-use meshkiln_kernels::MISS;
 use meshkiln_simplify::{Surface, settle};
 use rayon::prelude::*;
 
@@ -27,7 +26,7 @@ pub fn dense_surface(projector: &Projector, keeps_cavities: bool) -> Surface {
             contour.samples[vertex as usize] = sample;
         }
     }
-    let distance = |a: Vec3, b: Vec3| projector.source.closest(a.midpoint(b), f32::MAX, MISS).distance;
+    let distance = |a: Vec3, b: Vec3| projector.distance(a.midpoint(b));
     let mut surface = contour.into_surface(projector, |quad| {
         let is_smooth = quad.iter().all(|sample| sample.normal.dot(quad[0].normal) > 0.98);
         let gain = || distance(quad[1].point, quad[3].point) - distance(quad[0].point, quad[2].point);
@@ -66,9 +65,8 @@ fn sharp_move(projector: &Projector, samples: &[Sample], quad: &[u32; 4]) -> Opt
         moves.into_iter().min_by(|a, b| a.1.distance(a.2).total_cmp(&b.1.distance(b.2)))?;
 
     let voxel = projector.grid.voxel;
-    let off_source = |point: Vec3| projector.source.closest(point, f32::MAX, MISS).distance;
-    let is_real =
-        from.distance(point) < FURTHEST * voxel && off_source(point) < off_source(from) + ON_SOURCE * voxel;
+    let is_real = from.distance(point) < FURTHEST * voxel
+        && projector.distance(point) < projector.distance(from) + ON_SOURCE * voxel;
     // The old normal stays, so that vertices that move to one point are still lifted apart.
     is_real.then_some((vertex, Sample { point, ..samples[vertex as usize] }, third.is_some()))
 }

@@ -4,7 +4,11 @@ use glam::{DVec2, Vec2};
 
 use crate::mesh::LEAST_HEIGHT;
 
-fn sides<T: Copy>(outline: &[T]) -> impl Iterator<Item = (T, T)> {
+pub fn bounds(points: impl Iterator<Item = DVec2>) -> (DVec2, DVec2) {
+    points.fold((DVec2::MAX, DVec2::MIN), |(min, max), point| (min.min(point), max.max(point)))
+}
+
+pub fn sides<T: Copy>(outline: &[T]) -> impl Iterator<Item = (T, T)> {
     outline.iter().copied().zip(outline[1..].iter().chain(outline).copied())
 }
 
@@ -53,8 +57,8 @@ pub fn best_rotation(outline: &[DVec2]) -> DVec2 {
     }
     let fit = |(a, b): (DVec2, DVec2)| {
         let rotation = DVec2::new(b.x - a.x, a.y - b.y).normalize_or(DVec2::X);
-        let turned = hull.iter().map(|&point| rotation.rotate(point));
-        let extent = turned.clone().fold(DVec2::MIN, DVec2::max) - turned.fold(DVec2::MAX, DVec2::min);
+        let (min, max) = bounds(hull.iter().map(|&point| rotation.rotate(point)));
+        let extent = max - min;
         (extent.element_product(), if extent.y > extent.x { rotation.perp() } else { rotation })
     };
     sides(&hull).map(fit).min_by(|a, b| a.0.total_cmp(&b.0)).map_or(DVec2::X, |(_, rotation)| rotation)

@@ -7,7 +7,7 @@ use glam::{DAffine2, DMat2, DVec2};
 use rayon::prelude::*;
 
 use crate::flatten::Chart;
-use crate::outline;
+use crate::outline::{self, bounds, sides};
 use crate::shelf::{Shelf, Stencil};
 
 /// Steps across the atlas. Rows are much coarser, because time grows with their number.
@@ -86,15 +86,11 @@ pub fn pack(charts: &[Chart], side: u32, padding: f32) -> Layout {
     Layout { placements, padding: (2.0 * margin * f64::from(side)) as f32 }
 }
 
-fn bounds(points: impl Iterator<Item = DVec2>) -> (DVec2, DVec2) {
-    points.fold((DVec2::MAX, DVec2::MIN), |(min, max), point| (min.min(point), max.max(point)))
-}
-
 impl<'a> Upright<'a> {
     fn new(index: usize, chart: &'a Chart) -> Self {
         let (rotation, outline) = (outline::best_rotation(&chart.outline), &chart.outline);
         let (min, max) = bounds(outline.iter().map(|&point| rotation.rotate(point)));
-        let perimeter = outline.iter().zip(outline.iter().cycle().skip(1)).map(|(a, b)| a.distance(*b)).sum();
+        let perimeter = sides(outline).map(|(a, b)| a.distance(b)).sum();
         Self { index, chart, rotation, extent: max - min, perimeter }
     }
 

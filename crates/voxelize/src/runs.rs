@@ -37,11 +37,6 @@ impl Slice {
 }
 
 impl RunGrid {
-    /// Voxels along each axis.
-    pub fn size(&self) -> UVec3 {
-        self.size
-    }
-
     /// The x at which the row changes between empty and solid, ascending.
     #[inline]
     pub(crate) fn row(&self, y: u32, z: u32) -> &[u16] {
