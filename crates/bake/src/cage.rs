@@ -9,7 +9,7 @@ use meshkiln_kernels::{CULL, Facet, MISS, Ray};
 use meshkiln_trace::Tracer;
 use rayon::prelude::*;
 
-use crate::{Error, Options, Source, Target};
+use crate::{Error, Options, Target};
 
 /// The least reach, as a share of the model's size. Small things stand on surfaces that run on under them,
 /// where no gap can be measured.
@@ -31,7 +31,7 @@ pub enum Cage<'a> {
 /// The target's triangles as the kernels take them. `texture` is the side that samples are spaced for; without
 /// it, a sample stands for its whole triangle.
 pub fn facets(
-    source: &Source,
+    source: &Tracer,
     target: &Target,
     options: &Options,
     texture: Option<u32>,
@@ -50,7 +50,7 @@ pub fn facets(
     }
     let (own, reaches) = rayon::join(
         || Tracer::new(mesh),
-        || measured_reaches(source.model.tracer(), mesh, &triangles, options.wraps_source),
+        || measured_reaches(source, mesh, &triangles, options.wraps_source),
     );
 
     let facet = |(&triangle, reach): (&u32, f32)| {

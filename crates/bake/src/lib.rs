@@ -5,6 +5,7 @@
 
 mod cage;
 mod fill;
+mod light;
 mod maps;
 mod texels;
 mod tiles;
@@ -14,6 +15,7 @@ use std::sync::Arc;
 
 pub use cage::Cage;
 use glam::{Vec2, Vec3, Vec4};
+pub use light::{Light, LightOptions, bake_light};
 pub use maps::{Baked, Maps};
 use meshkiln_compute::{Device, Resident};
 use meshkiln_geometry::{Cancelled, Progress, TriangleMesh};
@@ -43,9 +45,22 @@ pub enum Error {
     /// The GPU could not do it.
     #[error(transparent)]
     Device(#[from] meshkiln_compute::Error),
+    /// The path tracer or the denoiser refused.
+    #[error(transparent)]
+    Render(meshkiln_render::Error),
     /// The caller stopped the job.
     #[error(transparent)]
     Cancelled(#[from] Cancelled),
+}
+
+impl From<meshkiln_render::Error> for Error {
+    fn from(error: meshkiln_render::Error) -> Self {
+        match error {
+            meshkiln_render::Error::Device(error) => Self::Device(error),
+            meshkiln_render::Error::Cancelled(error) => Self::Cancelled(error),
+            other => Self::Render(other),
+        }
+    }
 }
 
 /// A model that is ready on a device.
@@ -147,7 +162,7 @@ pub fn bake(
         return Err(Error::Target("baking maps needs UVs, tangents and a texture size from 1 to 16,384"));
     }
     let (facets, tiles) = rayon::join(
-        || cage::facets(source, target, options, Some(options.texture)),
+        || cage::facets(source.model.tracer(), target, options, Some(options.texture)),
         || tiles::Tiles::new(target, options.texture),
     );
     let (facets, tiles) = (facets?, tiles?);

@@ -25,20 +25,37 @@ pub struct Maps {
     pub orm: bool,
     /// Emission.
     pub emissive: bool,
+    /// Ambient occlusion, traced. It replaces the source's.
+    pub ao: bool,
+    /// The light that reaches the surface, traced.
+    pub lightmap: bool,
 }
 
 impl Default for Maps {
     fn default() -> Self {
-        Self { colour: true, normal: true, orm: true, emissive: true }
+        Self { colour: true, normal: true, orm: true, emissive: true, ..Self::NONE }
     }
 }
 
 impl Maps {
+    /// No map.
+    pub const NONE: Self =
+        Self { colour: false, normal: false, orm: false, emissive: false, ao: false, lightmap: false };
     /// Colour alone.
-    pub const COLOUR: Self = Self { colour: true, normal: false, orm: false, emissive: false };
+    pub const COLOUR: Self = Self { colour: true, ..Self::NONE };
+
+    /// Whether any of the maps is copied from the source's materials.
+    pub fn has_materials(self) -> bool {
+        self.colour || self.normal || self.orm || self.emissive
+    }
+
+    /// Whether any is made by tracing light.
+    pub fn has_light(self) -> bool {
+        self.ao || self.lightmap
+    }
 
     pub(crate) fn folds(self) -> bool {
-        self == Self::COLOUR
+        self.colour && !(self.normal || self.orm || self.emissive)
     }
 }
 

@@ -2,11 +2,12 @@
 
 use std::sync::atomic::{AtomicU32, Ordering};
 
-use meshkiln_compute::with_simd;
+use meshkiln_compute::{Resident, with_simd};
 use meshkiln_geometry::Progress;
 use meshkiln_kernels::{Atlas, FirstPass, MISSED, RefineTexel, SampleTexel, Texel, Transfer};
 use rayon::prelude::*;
 
+use crate::fill::blank;
 use crate::{Error, Source};
 
 /// Texels in a band: on the CPU what stays in a cache, on a GPU what hides the cost of a dispatch.
@@ -61,11 +62,6 @@ impl Tally {
     }
 }
 
-/// Empty texels, cleared by all threads: one alone would take longer than a GPU takes to bake them.
-pub fn blank(count: usize) -> Vec<[u8; 4]> {
-    rayon::iter::repeat_n([0; 4], count).with_min_len(1 << 16).collect()
-}
-
 pub fn bake(
     source: &Source,
     transfer: &Transfer,
@@ -89,7 +85,8 @@ pub fn bake(
         let ids = first_id..(end + side).min(total);
         let sampled =
             device.run(&SampleTexel { transfer, atlas }, ids, &[&source.resident, &kept[0], &kept[1]])?;
-        let (texels, first_pass) = sampled.as_input(FirstPass::TEXELS);
+        let mut first_pass = Resident::default();
+        let texels = sampled.as_input(FirstPass::TEXELS, &mut first_pass);
         let refine = RefineTexel { transfer, atlas, first: &FirstPass { texels, first_id } };
         let refined =
             device.run(&refine, start..end, &[&source.resident, &kept[0], &kept[1], &first_pass])?;

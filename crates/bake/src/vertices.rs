@@ -27,7 +27,8 @@ pub fn paint_vertices(
     options: &Options,
     progress: &Progress,
 ) -> Result<Painted, Error> {
-    let (facets, triangles) = (cage::facets(source, target, options, None)?, target.triangles());
+    let (facets, triangles) =
+        (cage::facets(source.model.tracer(), target, options, None)?, target.triangles());
     let keys =
         target.mesh.positions.iter().zip(target.normals).map(|(&p, &n)| (position_key(p), position_key(n)));
     let (spots, firsts) = number_distinct(keys);

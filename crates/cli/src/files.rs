@@ -24,12 +24,18 @@ pub struct ReadArgs {
 }
 
 #[derive(Args)]
-pub struct FileArgs {
+pub struct TexturedReadArgs {
     #[command(flatten)]
     read: ReadArgs,
     /// Go on without textures and material libraries that are missing or unreadable
     #[arg(long, help_heading = "Reading")]
     allow_missing_textures: bool,
+}
+
+#[derive(Args)]
+pub struct FileArgs {
+    #[command(flatten)]
+    read: TexturedReadArgs,
     /// Quantise the geometry and compress it with meshopt (glTF and GLB)
     #[arg(long, help_heading = "Writing")]
     compress: bool,
@@ -87,9 +93,20 @@ impl ReadArgs {
     }
 }
 
+impl TexturedReadArgs {
+    pub fn options(&self) -> ReadOptions {
+        let textures = if self.allow_missing_textures { Textures::IfFound } else { Textures::Required };
+        ReadOptions { textures, ..self.read.options() }
+    }
+
+    /// The animation, if it is named without a moment in it.
+    pub fn whole_animation(&self) -> Option<String> {
+        self.read.animation.clone().filter(|_| self.read.time.is_none())
+    }
+}
+
 impl FileArgs {
     pub fn to(&self, output: PathBuf) -> Files {
-        let textures = if self.allow_missing_textures { Textures::IfFound } else { Textures::Required };
         let mut write = match self.preset {
             Some(Preset::Web) => WriteOptions::web(),
             None => WriteOptions::default(),
@@ -101,6 +118,6 @@ impl FileArgs {
             Encoding::Webp => TextureFormat::WebP,
             Encoding::Ktx2 => TextureFormat::Ktx2,
         });
-        Files { output, read: ReadOptions { textures, ..self.read.options() }, write }
+        Files { output, read: self.read.options(), write }
     }
 }

@@ -2,8 +2,10 @@
 
 mod commands;
 mod console;
+mod denoise;
 mod files;
 mod paint;
+mod values;
 
 use std::num::NonZeroU16;
 use std::process::ExitCode;
@@ -28,13 +30,13 @@ struct Cli {
 #[derive(Args)]
 #[command(next_help_heading = "Everywhere")]
 struct Everywhere {
-    /// Where to bake. Geometry and UVs never depend on it
+    /// Where to bake and render. Geometry and UVs never depend on it
     #[arg(long, global = true, value_enum, default_value_t = Device::Auto, ignore_case = true)]
     device: Device,
     /// Threads to use, up to 1024 [default: all cores]
     #[arg(long, global = true, value_name = "N", value_parser = parse_threads)]
     threads: Option<NonZeroU16>,
-    /// Seeds the jobs that make random choices; none of these commands does
+    /// Seeds the jobs that make random choices
     #[arg(long, global = true, value_name = "N", default_value_t = 0)]
     seed: u64,
     /// Print nothing but errors and warnings
@@ -82,7 +84,8 @@ fn main() -> ExitCode {
         Device::Cpu => DeviceChoice::Cpu,
         Device::Gpu => DeviceChoice::Gpu,
     };
-    let runtime = Runtime::new(device, console.progress());
+    let mut runtime = Runtime::new(device, console.progress());
+    runtime.seed = everywhere.seed;
     match pool.install(|| command.run(&runtime, &console)) {
         Ok(()) => ExitCode::SUCCESS,
         Err(error) => console.fail(&error, if matches!(error, Error::Option { .. }) { 2 } else { 1 }),

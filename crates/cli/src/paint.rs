@@ -2,14 +2,14 @@
 
 use clap::{Args, ValueEnum};
 use indicatif::HumanCount;
-use meshkiln::{AtlasReport, Length, Maps, Paint, PaintOptions, PaintReport, UnwrapOptions};
+use meshkiln::{AtlasReport, Length, LightOptions, Maps, Paint, PaintOptions, PaintReport, UnwrapOptions};
 
 #[derive(Args)]
 #[command(next_help_heading = "Atlas")]
 pub struct AtlasArgs {
-    /// The texture's side in texels, from 16 to 16384
-    #[arg(long, value_name = "SIDE", default_value_t = UnwrapOptions::default().texture)]
-    texture: u32,
+    /// The texture's side in texels, from 16 to 16384 [default: 2048, and 1024 for maps of light]
+    #[arg(long, value_name = "SIDE")]
+    texture: Option<u32>,
     /// Texels between charts [default: the side / 512, and at least 2]
     #[arg(long, value_name = "TEXELS")]
     padding: Option<u32>,
@@ -23,12 +23,24 @@ pub struct PaintArgs {
     #[arg(long, value_enum, default_value_t = Mode::Texture, ignore_case = true, help_heading = "Baking")]
     paint: Mode,
     /// The maps to bake, separated by commas. Colour alone also shows occlusion, relief and emission
-    /// [default: all]
+    /// [default: colour,normal,orm,emissive; for a single model, ao]
     #[arg(long, value_enum, value_delimiter = ',', ignore_case = true, help_heading = "Baking")]
     maps: Vec<Map>,
     /// How far rays look to each side of the surface [default: measured]
     #[arg(long, value_name = "LENGTH", help_heading = "Baking")]
     max_distance: Option<Length>,
+    /// Paths for each texel of ao and lightmap
+    #[arg(long, value_name = "N", default_value_t = LightOptions::default().samples, help_heading = "Light")]
+    samples: u32,
+    /// The most times that a lightmap's light is scattered
+    #[arg(long, value_name = "N", default_value_t = LightOptions::default().bounces, help_heading = "Light")]
+    bounces: u32,
+    /// The radiance of the even sky over a lightmap
+    #[arg(long, value_name = "RADIANCE", default_value_t = LightOptions::default().sky, help_heading = "Light")]
+    sky: f32,
+    /// How far away things still occlude [default: 20%]
+    #[arg(long, value_name = "LENGTH", help_heading = "Light")]
+    ao_distance: Option<Length>,
 }
 
 #[derive(Clone, Copy, ValueEnum)]
@@ -48,30 +60,49 @@ enum Map {
     Normal,
     Orm,
     Emissive,
+    /// Ambient occlusion, traced
+    Ao,
+    /// The light that reaches the surface, as OUT_lightmap.exr and .png
+    Lightmap,
 }
 
 impl AtlasArgs {
     pub fn options(&self) -> UnwrapOptions {
-        UnwrapOptions { texture: self.texture, padding: self.padding }
+        UnwrapOptions {
+            texture: self.texture.unwrap_or(UnwrapOptions::default().texture),
+            padding: self.padding,
+        }
     }
 }
 
 impl PaintArgs {
-    pub fn options(&self, cage: Option<Length>) -> PaintOptions {
-        let has = |map: Map| self.maps.is_empty() || self.maps.contains(&map);
+    /// The options, with `usual` for the maps if none are named.
+    pub fn options(&self, cage: Option<Length>, usual: Maps) -> PaintOptions {
+        let has = |map: Map| self.maps.contains(&map);
+        let named = Maps {
+            colour: has(Map::Colour),
+            normal: has(Map::Normal),
+            orm: has(Map::Orm),
+            emissive: has(Map::Emissive),
+            ao: has(Map::Ao),
+            lightmap: has(Map::Lightmap),
+        };
+        let light = LightOptions::default();
         PaintOptions {
             mode: match self.paint {
                 Mode::Texture => Paint::Texture,
                 Mode::Vertex => Paint::Vertex,
                 Mode::None => Paint::None,
             },
-            texture: self.atlas.texture,
+            texture: self.atlas.options().texture,
             padding: self.atlas.padding,
-            maps: Maps {
-                colour: has(Map::Colour),
-                normal: has(Map::Normal),
-                orm: has(Map::Orm),
-                emissive: has(Map::Emissive),
+            maps: if self.maps.is_empty() { usual } else { named },
+            light: LightOptions {
+                texture: self.atlas.texture.unwrap_or(light.texture),
+                samples: self.samples,
+                bounces: self.bounces,
+                sky: self.sky,
+                ao_distance: self.ao_distance.unwrap_or(light.ao_distance),
             },
             max_distance: self.max_distance,
             cage,
@@ -93,7 +124,9 @@ pub fn atlas_line(atlas: &AtlasReport) -> String {
 pub fn paint_line(paint: &PaintReport) -> Option<String> {
     let maps = if paint.maps.is_empty() { "constant factors".to_owned() } else { paint.maps.join(", ") };
     let missed = 100.0 * paint.missed_texels as f64 / paint.texels as f64;
-    (paint.texels > 0).then(|| {
-        format!("baked on {}: {maps}; {missed:.2}% of texels fell back to the closest point", paint.device)
-    })
+    let missed =
+        (paint.texels > 0).then(|| format!("; {missed:.2}% of texels fell back to the closest point"));
+    let light = paint.light_uv_set.map(|set| format!("; light is in UV set {set}"));
+    let notes: String = missed.into_iter().chain(light).collect();
+    (!notes.is_empty()).then(|| format!("baked on {}: {maps}{notes}", paint.device))
 }

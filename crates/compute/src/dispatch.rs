@@ -5,7 +5,7 @@ use std::sync::PoisonError;
 use std::sync::atomic::Ordering;
 use std::time::Instant;
 
-use meshkiln_kernels::{Kernel, WORKGROUP_SIZE};
+use meshkiln_kernels::{Binding, Kernel, WORKGROUP_SIZE};
 use wgpu::BufferUsages;
 
 use crate::gpu::Gpu;
@@ -23,7 +23,9 @@ impl Gpu {
         kernel: &K,
         ids: Range<u32>,
         resident: &[&Resident],
-    ) -> Result<wgpu::Buffer, Error> {
+        outputs: &wgpu::Buffer,
+        is_light: bool,
+    ) -> Result<(), Error> {
         let pipeline = self.pipeline(K::ENTRY_POINT)?;
         let group = |index: u32, buffers: &[(u32, &wgpu::Buffer)]| {
             let entries: Vec<_> = buffers
@@ -42,18 +44,17 @@ impl Gpu {
         };
 
         let kept = || resident.iter().flat_map(|resident| &resident.buffers);
-        let copied =
-            self.upload(kernel, |slot| K::SLOTS.contains(&slot) && kept().all(|(held, _)| *held != slot))?;
+        let copied = self.upload(kernel, |&Binding { slot, .. }| {
+            K::SLOTS.contains(&slot) && kept().all(|(held, _)| *held != slot)
+        })?;
         let bound = |slot: &u32| {
             kept().chain(&copied).find(|(held, _)| held == slot).map(|(_, buffer)| (*slot, buffer))
         };
         let inputs = group(0, &K::SLOTS.iter().filter_map(bound).collect::<Vec<_>>());
-        let size = (ids.len() * size_of::<K::Output>()) as u64;
-        let outputs = self.buffer(size, BufferUsages::STORAGE | BufferUsages::COPY_SRC)?;
 
         let mut first = ids.start;
         while first < ids.end {
-            let tile = pipeline.tile.load(Ordering::Relaxed);
+            let tile = if is_light { LARGEST_TILE } else { pipeline.tile.load(Ordering::Relaxed) };
             let count = tile.min(ids.end - first);
             let range = [first, count, first - ids.start, 0];
             let range = self.filled_buffer(bytemuck::bytes_of(&range), BufferUsages::UNIFORM)?;
@@ -61,9 +62,14 @@ impl Gpu {
             let mut pass = encoder.begin_compute_pass(&Default::default());
             pass.set_pipeline(&pipeline.compiled);
             pass.set_bind_group(0, &inputs, &[]);
-            pass.set_bind_group(1, &group(1, &[(0, &outputs), (1, &range)]), &[]);
+            pass.set_bind_group(1, &group(1, &[(0, outputs), (1, &range)]), &[]);
             pass.dispatch_workgroups(count.div_ceil(WORKGROUP_SIZE), 1, 1);
             drop(pass);
+            first += count;
+            if is_light {
+                self.queue.submit([encoder.finish()]);
+                continue;
+            }
 
             // One at a time, or the wait for other threads' dispatches would be taken for this one's time.
             let _turn = self.dispatching.lock().unwrap_or_else(PoisonError::into_inner);
@@ -73,8 +79,7 @@ impl Gpu {
                 let fitting = count as f32 * (TILE_SECONDS / start.elapsed().as_secs_f32()).min(8.0);
                 pipeline.tile.store((fitting as u32).clamp(SMALLEST_TILE, LARGEST_TILE), Ordering::Relaxed);
             }
-            first += count;
         }
-        Ok(outputs)
+        self.check()
     }
 }

@@ -4,13 +4,13 @@ use std::collections::HashMap;
 use std::sync::atomic::AtomicU32;
 use std::sync::{Arc, Mutex, OnceLock, PoisonError, mpsc};
 
-use meshkiln_kernels::{BindingKind, PAGES, Resource, WGSL};
+use meshkiln_kernels::{Binding, BindingKind, PAGES, Resource, WGSL};
 use wgpu::{BufferUsages, DeviceType};
 
 use crate::{Error, GpuOptions};
 
 /// Stands in for an empty slice, since a binding must hold at least one element.
-const PLACEHOLDER_BYTES: u64 = 1024;
+const PLACEHOLDER_BYTES: u64 = 2048;
 /// Ids in the first dispatch of a kernel, before its speed is known.
 const FIRST_TILE: u32 = 1 << 16;
 
@@ -32,6 +32,18 @@ pub struct Gpu {
     spare_downloads: Mutex<Vec<wgpu::Buffer>>,
     /// The driver's first complaint. After one, nothing that the device returns is trusted.
     failure: Arc<OnceLock<String>>,
+}
+
+/// The kernels, without the counter that wgpu adds to every loop, which halves the speed of image filters.
+#[allow(unsafe_code)]
+fn kernel_module(device: &wgpu::Device) -> wgpu::ShaderModule {
+    let descriptor =
+        wgpu::ShaderModuleDescriptor { label: None, source: wgpu::ShaderSource::Wgsl(WGSL.into()) };
+    let checks =
+        wgpu::ShaderRuntimeChecks { force_loop_bounding: false, ..wgpu::ShaderRuntimeChecks::checked() };
+    // SAFETY: bounds checks stay on, and what is left to promise is that every loop ends. Each has a fixed count
+    // or walks a finite tree, and the CPU runs the same code.
+    unsafe { device.create_shader_module_trusted(descriptor, checks) }
 }
 
 impl Gpu {
@@ -60,8 +72,7 @@ impl Gpu {
         let (refused, lost) = (failure.clone(), failure.clone());
         device.on_uncaptured_error(Arc::new(move |error| drop(refused.set(error.to_string()))));
         device.set_device_lost_callback(move |_, message| drop(lost.set(message)));
-        let source = wgpu::ShaderSource::Wgsl(WGSL.into());
-        let module = device.create_shader_module(wgpu::ShaderModuleDescriptor { label: None, source });
+        let module = kernel_module(&device);
         let binding_limit = binding_limit.min(options.binding_limit.unwrap_or(u64::MAX));
         let (dispatching, pipelines, spare_downloads) = Default::default();
         let gpu = Self {
@@ -144,14 +155,14 @@ impl Gpu {
         self.check().map(|()| buffer)
     }
 
-    /// Copies the bindings of `resource` whose slot is `wanted`.
+    /// Copies the bindings of `resource` that are `wanted`.
     pub fn upload(
         &self,
         resource: &impl Resource,
-        wanted: impl Fn(u32) -> bool,
+        wanted: impl Fn(&Binding) -> bool,
     ) -> Result<Vec<(u32, wgpu::Buffer)>, Error> {
         let mut bindings = Vec::new();
-        resource.for_each_binding(&mut |binding| bindings.extend(wanted(binding.slot).then_some(binding)));
+        resource.for_each_binding(&mut |binding| bindings.extend(wanted(&binding).then_some(binding)));
         let mut buffers = Vec::new();
         for binding in bindings {
             let (slot, bytes) = (binding.slot, binding.bytes);

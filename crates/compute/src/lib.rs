@@ -12,7 +12,9 @@ use std::sync::Arc;
 use bytemuck::Pod;
 pub use cpu::with_simd;
 use gpu::Gpu;
-use meshkiln_kernels::{Kernel, Resource, Slot};
+use meshkiln_kernels::{Binding, BindingKind, Kernel, Resource, Slot};
+
+const OUTPUT_USAGE: wgpu::BufferUsages = wgpu::BufferUsages::STORAGE.union(wgpu::BufferUsages::COPY_SRC);
 
 /// Why a GPU could not do the work. The CPU never fails.
 #[derive(Clone, Debug, thiserror::Error)]
@@ -95,9 +97,10 @@ impl Device {
         self.gpu.as_ref().map_or(Ok(()), |gpu| gpu.pipeline(K::ENTRY_POINT).map(drop))
     }
 
-    /// Copies `resource` to the device, for runs whose kernel holds that same data.
+    /// Copies the slices of `resource` to the device, for runs whose kernel holds those same ones.
     pub fn keep(&self, resource: &impl Resource) -> Result<Resident, Error> {
-        let buffers = self.gpu.as_ref().map_or(Ok(Vec::new()), |gpu| gpu.upload(resource, |_| true))?;
+        let is_slice = |binding: &Binding| binding.kind != BindingKind::Uniform;
+        let buffers = self.gpu.as_ref().map_or(Ok(Vec::new()), |gpu| gpu.upload(resource, is_slice))?;
         Ok(Resident { buffers })
     }
 
@@ -108,20 +111,107 @@ impl Device {
         ids: Range<u32>,
         resident: &[&Resident],
     ) -> Result<Outputs<K::Output>, Error> {
+        let mut outputs = Outputs::default();
+        self.run_into(kernel, ids, resident, &mut outputs, false).map(|()| outputs)
+    }
+
+    /// [`Device::run`] for the ids below `count`, into the memory of `outputs`. If that has as many already, a
+    /// kernel with a `last` parameter gets them.
+    pub fn rerun<K: Kernel>(
+        &self,
+        kernel: &K,
+        count: u32,
+        resident: &[&Resident],
+        outputs: &mut Outputs<K::Output>,
+    ) -> Result<(), Error> {
+        self.run_into(kernel, 0..count, resident, outputs, false)
+    }
+
+    /// [`Device::rerun`] for a kernel that does little for each id, as an image filter does. A GPU is not waited
+    /// for; later runs and reads still see the outputs.
+    pub fn queue<K: Kernel>(
+        &self,
+        kernel: &K,
+        count: u32,
+        resident: &[&Resident],
+        outputs: &mut Outputs<K::Output>,
+    ) -> Result<(), Error> {
+        self.run_into(kernel, 0..count, resident, outputs, true)
+    }
+
+    /// Returns when all that was queued has run.
+    pub fn wait(&self) -> Result<(), Error> {
+        self.gpu
+            .as_ref()
+            .map_or(Ok(()), |gpu| gpu.execute(gpu.device.create_command_encoder(&Default::default())))
+    }
+
+    /// Puts `values` on the device, as if a kernel had made them.
+    pub fn outputs_of<T: Pod>(&self, values: Vec<T>) -> Result<Outputs<T>, Error> {
         Ok(Outputs(match &self.gpu {
-            Some(gpu) if !ids.is_empty() => Stored::Gpu(gpu.clone(), gpu.run(kernel, ids, resident)?),
-            _ => Stored::Host(cpu::run(kernel, ids)),
+            Some(gpu) if !values.is_empty() => {
+                Stored::Gpu(gpu.clone(), gpu.filled_buffer(bytemuck::cast_slice(&values), OUTPUT_USAGE)?)
+            }
+            _ => Stored::Host(values),
         }))
+    }
+
+    fn run_into<K: Kernel>(
+        &self,
+        kernel: &K,
+        ids: Range<u32>,
+        resident: &[&Resident],
+        outputs: &mut Outputs<K::Output>,
+        is_light: bool,
+    ) -> Result<(), Error> {
+        let gpu = self.gpu.as_ref().filter(|_| !ids.is_empty());
+        let size = (ids.len() * size_of::<K::Output>()) as u64;
+        match (gpu, &outputs.0) {
+            (Some(gpu), Stored::Gpu(owner, buffer)) if Arc::ptr_eq(gpu, owner) && buffer.size() == size => {}
+            (Some(gpu), _) => outputs.0 = Stored::Gpu(gpu.clone(), gpu.buffer(size, OUTPUT_USAGE)?),
+            (None, Stored::Host(values)) if values.len() == ids.len() => {}
+            (None, _) => outputs.0 = Stored::Host(bytemuck::zeroed_vec(ids.len())),
+        }
+        match &mut outputs.0 {
+            Stored::Gpu(gpu, buffer) => gpu.run(kernel, ids, resident, buffer, is_light)?,
+            Stored::Host(values) => cpu::run(kernel, ids.start, values),
+        }
+        Ok(())
+    }
+}
+
+impl<T> Default for Outputs<T> {
+    fn default() -> Self {
+        Self(Stored::Host(Vec::new()))
     }
 }
 
 impl<T: Pod> Outputs<T> {
     /// Feeds the outputs to a later run without moving them: put the slice in the resource's field for
-    /// `slot`, and pass the [`Resident`] to the run. The slice is empty when the outputs are on a GPU.
-    pub fn as_input(&self, slot: Slot<T>) -> (&[T], Resident) {
+    /// `slot`, and pass `resident` to the run. The slice is empty when the outputs are on a GPU.
+    pub fn as_input(&self, slot: Slot<T>, resident: &mut Resident) -> &[T] {
         match &self.0 {
-            Stored::Host(outputs) => (outputs, Resident::default()),
-            Stored::Gpu(_, buffer) => (&[], Resident { buffers: vec![(slot.number, buffer.clone())] }),
+            Stored::Host(outputs) => outputs,
+            Stored::Gpu(_, buffer) => {
+                resident.buffers.push((slot.number, buffer.clone()));
+                &[]
+            }
+        }
+    }
+
+    /// How many there are.
+    pub fn count(&self) -> usize {
+        match &self.0 {
+            Stored::Host(outputs) => outputs.len(),
+            Stored::Gpu(_, buffer) => buffer.size() as usize / size_of::<T>(),
+        }
+    }
+
+    /// Brings the outputs to the host.
+    pub fn into_vec(self) -> Result<Vec<T>, Error> {
+        match self.0 {
+            Stored::Host(outputs) => Ok(outputs),
+            Stored::Gpu(..) => self.read(<[T]>::to_vec),
         }
     }
 

@@ -30,6 +30,9 @@ mod write;
 
 pub use error::{ImageError, ReadError, ReadFault, WriteError, WriteFault};
 pub use format::Format;
-pub use images::{ImageFormat, ImageHeader, MAX_IMAGE_SIDE, decode_image, image_header, read_environment};
+pub use images::{
+    AnimatedPng, ImageFormat, ImageHeader, MAX_IMAGE_SIDE, PictureFiles, PictureFormat, decode_image,
+    encode_deep_png, encode_exr, encode_png, image_header, read_environment,
+};
 pub use read::{Moment, ReadOptions, Textures, Up, read};
 pub use write::{TextureFormat, WriteOptions, WriteReport, check_output, write};

@@ -7,7 +7,7 @@ use std::fs::File;
 use std::io::{self, BufWriter, Write};
 use std::path::{Path, PathBuf};
 
-use tempfile::NamedTempFile;
+use tempfile::{NamedTempFile, TempPath};
 
 use crate::assets::folder_of;
 use crate::{WriteFault, WriteReport};
@@ -16,7 +16,7 @@ use crate::{WriteFault, WriteReport};
 pub(crate) struct Output<'a> {
     target: &'a Path,
     inputs: Vec<&'a Path>,
-    staged: Vec<(NamedTempFile, PathBuf)>,
+    staged: Vec<(TempPath, PathBuf)>,
 }
 
 impl<'a> Output<'a> {
@@ -38,12 +38,19 @@ impl<'a> Output<'a> {
         content: impl FnOnce(&mut BufWriter<&File>) -> io::Result<()>,
     ) -> Result<WriteReport, WriteFault> {
         self.stage(self.target.to_owned(), content)?;
+        let mut report = self.put_in_place()?;
+        report.files.rotate_right(1);
+        Ok(report)
+    }
+
+    /// Renames what was staged into place.
+    pub fn put_in_place(self) -> Result<WriteReport, WriteFault> {
         let mut report = WriteReport::default();
         for (file, path) in self.staged {
-            report.bytes += file.persist(&path).map_err(|failure| failure.error)?.metadata()?.len();
+            report.bytes += file.metadata()?.len();
+            file.persist(&path).map_err(|failure| failure.error)?;
             report.files.push(path);
         }
-        report.files.rotate_right(1);
         Ok(report)
     }
 
@@ -60,7 +67,8 @@ impl<'a> Output<'a> {
         Ok(name)
     }
 
-    fn stage(
+    /// Writes a file under a temporary name.
+    pub fn stage(
         &mut self,
         path: PathBuf,
         content: impl FnOnce(&mut BufWriter<&File>) -> io::Result<()>,
@@ -70,7 +78,7 @@ impl<'a> Output<'a> {
         content(&mut writer)?;
         writer.flush()?;
         drop(writer);
-        self.staged.push((file, path));
+        self.staged.push((file.into_temp_path(), path));
         Ok(())
     }
 

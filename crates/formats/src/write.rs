@@ -1,3 +1,4 @@
+use std::io::Write;
 use std::path::{Path, PathBuf};
 
 use meshkiln_scene::{Pose, Scene};
@@ -19,6 +20,8 @@ pub struct WriteOptions {
     pub exact_positions: bool,
     /// How to encode the textures.
     pub textures: TextureFormat,
+    /// Other files to write with the model: what replaces the extension of its name, and their contents.
+    pub beside: Vec<(String, Vec<u8>)>,
 }
 
 impl WriteOptions {
@@ -90,7 +93,10 @@ fn output_format(path: &Path, options: &WriteOptions) -> Result<Format, WriteFau
 
 fn write_scene(scene: &Scene, path: &Path, options: &WriteOptions) -> Result<WriteReport, WriteFault> {
     let format = output_format(path, options)?;
-    let output = Output::new(path, options.inputs.iter().chain(&scene.source.files))?;
+    let mut output = Output::new(path, options.inputs.iter().chain(&scene.source.files))?;
+    for (ending, bytes) in &options.beside {
+        output.beside(ending, |out| out.write_all(bytes))?;
+    }
     if matches!(format, Format::Glb | Format::Gltf) {
         scene.validate()?;
         return gltf::write(scene, format, options, output);

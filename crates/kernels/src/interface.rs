@@ -59,5 +59,5 @@ pub trait Kernel: Resource + Sync {
     const SLOTS: &'static [u32];
 
     /// Computes one output on this thread.
-    fn call(&self, id: u32) -> Self::Output;
+    fn call(&self, id: u32, output: &mut Self::Output);
 }

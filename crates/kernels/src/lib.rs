@@ -1,4 +1,4 @@
-//! Logic for one ray or texel, written once.
+//! Logic for one ray, texel or pixel, written once.
 //!
 //! The files in `portable` keep to the subset of Rust that `meshkiln-shader` describes. The CPU calls them
 //! directly, and the build script prints them as [`WGSL`]. Each entry point gets a struct of the same name
@@ -12,18 +12,37 @@ mod interface;
 mod portable {
     pub mod atlas;
     pub mod bake;
+    pub mod bsdf;
     pub mod bvh;
+    pub mod camera;
+    pub mod ggx;
+    pub mod ground;
+    pub mod layers;
+    pub mod lights;
+    pub mod lobes;
     pub mod material;
+    pub mod maths;
+    pub mod path;
+    pub mod pixel;
+    pub mod preview;
     pub mod projection;
+    pub mod sequence;
+    pub mod shot;
+    pub mod signals;
+    pub mod spatial;
     pub mod surface;
+    pub mod temporal;
     pub mod texture;
     pub mod triangle;
+    pub mod world;
 }
 
 use glam::{UVec4, Vec2, Vec4};
 pub use interface::{Binding, BindingKind, Kernel, Paged, Resource, Slot};
 pub use portable::{
-    atlas::*, bake::*, bvh::*, material::*, projection::*, surface::*, texture::*, triangle::*,
+    atlas::*, bake::*, bsdf::*, bvh::*, camera::*, ggx::*, ground::*, layers::*, lights::*, lobes::*,
+    material::*, maths::*, path::*, pixel::*, preview::*, projection::*, sequence::*, shot::*, signals::*,
+    spatial::*, surface::*, temporal::*, texture::*, triangle::*, world::*,
 };
 
 /// Every kernel, as one WGSL module.

@@ -3,9 +3,10 @@
 use glam::DVec3;
 use meshkiln_bake::Target;
 use meshkiln_geometry::topology::number_distinct;
-use meshkiln_scene::{FlatMesh, Material, Scene, Topology};
+use meshkiln_scene::{FlatMesh, Material, Radiance, Scene, Topology};
 use serde::Serialize;
 
+use crate::lightmap::add_light;
 use crate::normals::{CREASE, with_normals};
 use crate::source::Source;
 use crate::unwrap::unwrap_scene;
@@ -18,6 +19,8 @@ pub struct BakeOptions<'a> {
     pub paint: PaintOptions,
     /// A copy of the low model with its vertices moved outwards, on which rays start.
     pub cage: Option<&'a Scene>,
+    /// What lights a lightmap, in place of an even sky.
+    pub environment: Option<&'a Radiance>,
 }
 
 /// What [`bake`] did.
@@ -42,17 +45,42 @@ pub struct BakeReport {
 ///
 /// It keeps its nodes, skins, animations, UVs, normals and tangents, and gains whichever of the last three it
 /// lacks. Each of its materials gets maps of its own; if it has to be unwrapped, it gets one material.
+///
+/// Maps of light share one atlas, in a UV set that is added if none will do. If they are all that is asked for,
+/// `low` keeps its materials, and `high` may be `low` itself.
 pub fn bake(
     high: &Scene,
     low: &Scene,
     options: &BakeOptions,
     runtime: &Runtime,
 ) -> Result<(Scene, BakeReport), Error> {
-    let (paint, mut report) = (&options.paint, BakeReport::default());
+    let paint = &options.paint;
     if paint.mode == Paint::None {
         return Err(Error::option("paint", "none leaves `bake` nothing to do; choose texture or vertex"));
     }
     paint.start(runtime)?;
+    let (mut result, mut report) = if paint.maps.has_materials() || !paint.maps.has_light() {
+        bake_materials(high, low, options, runtime)?
+    } else {
+        let [source_triangles, triangles] = [high, low].map(|scene| scene.triangle_count() as usize);
+        (low.clone(), BakeReport { source_triangles, triangles, ..BakeReport::default() })
+    };
+    if paint.maps.has_light() {
+        let source = (!std::ptr::eq(high, low)).then_some(high);
+        let light = || add_light(&mut result, source, options, runtime, &mut report.paint);
+        report.atlas =
+            report.seconds.time("light", light).map_err(|error| error.in_file_of(low))?.or(report.atlas);
+    }
+    Ok((result, report))
+}
+
+fn bake_materials(
+    high: &Scene,
+    low: &Scene,
+    options: &BakeOptions,
+    runtime: &Runtime,
+) -> Result<(Scene, BakeReport), Error> {
+    let (paint, mut report) = (&options.paint, BakeReport::default());
     let prepare = || {
         let source = Source::new(high)?;
         let model = source.prepare()?;

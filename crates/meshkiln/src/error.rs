@@ -43,6 +43,15 @@ pub enum Error {
     /// Baking failed.
     #[error(transparent)]
     Bake(meshkiln_bake::Error),
+    /// Rendering failed.
+    #[error(transparent)]
+    Render(meshkiln_render::Error),
+    /// The GPU could not do the work.
+    #[error(transparent)]
+    Device(#[from] meshkiln_compute::Error),
+    /// The job needs triangles.
+    #[error("there are no triangles to {0}; the model is empty, or has only points and lines")]
+    NoTriangles(&'static str),
     /// The job would need more memory than is free.
     #[error("this needs about {} MB of memory and {} MB are free; lower --{option}", needed >> 20, free >> 20)]
     Memory {
@@ -73,7 +82,7 @@ impl Error {
             | (_, Self::Option { .. } | Self::InFile { .. } | Self::Cancelled(_) | Self::Memory { .. }) => {
                 self
             }
-            (_, Self::Bake(meshkiln_bake::Error::Device(_))) => self,
+            (_, Self::Device(_) | Self::Write(_)) => self,
             (Some(file), _) => Self::InFile { file: file.clone(), cause: Box::new(self) },
         }
     }
@@ -94,4 +103,25 @@ macro_rules! from_stage {
 }
 from_stage!(Remesh, meshkiln_remesh);
 from_stage!(Unwrap, meshkiln_unwrap);
-from_stage!(Bake, meshkiln_bake);
+
+impl From<meshkiln_bake::Error> for Error {
+    fn from(error: meshkiln_bake::Error) -> Self {
+        match error {
+            meshkiln_bake::Error::Cancelled(cancelled) => cancelled.into(),
+            meshkiln_bake::Error::Device(error) => error.into(),
+            meshkiln_bake::Error::Render(error) => error.into(),
+            other => Self::Bake(other),
+        }
+    }
+}
+
+impl From<meshkiln_render::Error> for Error {
+    fn from(error: meshkiln_render::Error) -> Self {
+        match error {
+            meshkiln_render::Error::Option { option, cause } => Self::option(option, cause),
+            meshkiln_render::Error::Cancelled(cancelled) => cancelled.into(),
+            meshkiln_render::Error::Device(error) => error.into(),
+            other => Self::Render(other),
+        }
+    }
+}

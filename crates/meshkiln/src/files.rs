@@ -8,8 +8,8 @@ use meshkiln_scene::Scene;
 use serde::Serialize;
 
 use crate::{
-    BakeOptions, BakeReport, Error, Paint, PaintOptions, RemeshOptions, RemeshReport, Runtime, Seconds,
-    UnwrapOptions, UnwrapReport,
+    BakeOptions, BakeReport, Error, LooseMap, Paint, PaintOptions, RemeshOptions, RemeshReport, Runtime,
+    Seconds, UnwrapOptions, UnwrapReport,
 };
 
 /// How models are read, and where and how the result is written.
@@ -51,10 +51,11 @@ impl Files {
         let textures = if options.paint.mode == Paint::None { Textures::IfFound } else { self.read.textures };
         let mut files = self.for_baked_maps();
         files.write.exact_positions = true;
-        files.run(input.map(|input| (input, textures)).as_slice(), |scenes| {
+        files.run_with(input.map(|input| (input, textures)).as_slice(), |scenes, write| {
             let sample = scenes.is_empty().then(crate::sample);
             let (result, report) =
                 crate::remesh(sample.as_ref().unwrap_or_else(|| &scenes[0]), options, runtime)?;
+            self.add_loose_maps(&report.paint.loose_maps, write)?;
             Ok((result, report.seconds.clone(), report))
         })
     }
@@ -73,22 +74,49 @@ impl Files {
         })
     }
 
-    /// [`bake`](crate::bake) from the model at `high` onto the one at `low`, perhaps through a cage.
+    /// [`bake`](crate::bake) from the model at `high` onto the one at `low`, or onto itself. `cage` and
+    /// `environment` are the files of those options.
     pub fn bake(
         &self,
-        [high, low]: [&Path; 2],
-        cage: Option<&Path>,
+        (high, low): (&Path, Option<&Path>),
+        [cage, environment]: [Option<&Path>; 2],
         paint: &PaintOptions,
         runtime: &Runtime,
     ) -> Result<Written<BakeReport>, Error> {
         paint.start(runtime)?;
-        let mut inputs = vec![(high, self.read.textures), (low, Textures::Skip)];
+        if low.is_none() && (paint.maps.has_materials() || cage.is_some()) {
+            return Err(Error::option(
+                "maps",
+                "can only be ao or lightmap, with no cage, unless a second model is given",
+            ));
+        }
+        let mut inputs = vec![(high, self.read.textures)];
+        inputs.extend(
+            low.map(|low| {
+                (low, if paint.maps.has_materials() { Textures::Skip } else { self.read.textures })
+            }),
+        );
         inputs.extend(cage.map(|cage| (cage, Textures::Skip)));
-        self.for_baked_maps().run(&inputs, |scenes| {
-            let options = BakeOptions { paint: *paint, cage: scenes.get(2) };
-            let (result, report) = crate::bake(&scenes[0], &scenes[1], &options, runtime)?;
+        let mut files = self.for_baked_maps();
+        files.write.inputs.extend(environment.map(Path::to_path_buf));
+        files.run_with(&inputs, |scenes, write| {
+            let environment = environment.map(formats::read_environment).transpose()?;
+            let options =
+                BakeOptions { paint: *paint, cage: scenes.get(2), environment: environment.as_ref() };
+            let (result, report) =
+                crate::bake(&scenes[0], scenes.get(1).unwrap_or(&scenes[0]), &options, runtime)?;
+            self.add_loose_maps(&report.paint.loose_maps, write)?;
             Ok((result, report.seconds.clone(), report))
         })
+    }
+
+    fn add_loose_maps(&self, maps: &[LooseMap], write: &mut WriteOptions) -> Result<(), Error> {
+        for map in maps {
+            let files =
+                map.files().map_err(|fault| formats::WriteError { file: self.output.clone(), fault })?;
+            write.beside.extend(files);
+        }
+        Ok(())
     }
 
     /// Baked maps have no format of their own to keep, so by default they are made light.
@@ -106,6 +134,15 @@ impl Files {
         inputs: &[(&Path, Textures)],
         job: impl FnOnce(Vec<Scene>) -> Result<(Scene, Seconds, R), Error>,
     ) -> Result<Written<R>, Error> {
+        self.run_with(inputs, |scenes, _| job(scenes))
+    }
+
+    /// [`Files::run`] for a job that adds to what is written.
+    fn run_with<R>(
+        &self,
+        inputs: &[(&Path, Textures)],
+        job: impl FnOnce(Vec<Scene>, &mut WriteOptions) -> Result<(Scene, Seconds, R), Error>,
+    ) -> Result<Written<R>, Error> {
         let (start, mut seconds, mut write) = (Instant::now(), Seconds::default(), self.write.clone());
         write.inputs.extend(inputs.iter().map(|(path, _)| path.to_path_buf()));
         formats::check_output(&self.output, &write)?;
@@ -119,7 +156,7 @@ impl Files {
         write.inputs.extend(scenes.iter().flat_map(|scene| scene.source.files.clone()));
         let mut warnings: Vec<_> = scenes.iter().flat_map(|scene| scene.source.warnings.clone()).collect();
 
-        let (result, stages, report) = job(scenes)?;
+        let (result, stages, report) = job(scenes, &mut write)?;
         seconds.extend(stages);
         let written = seconds.time("write", || formats::write(&result, &self.output, &write))?;
         if !written.dropped.is_empty() {

@@ -1,5 +1,8 @@
 use std::str::FromStr;
 
+use glam::DVec3;
+use meshkiln_scene::Frame;
+
 use crate::Error;
 
 /// A distance that is more than zero.
@@ -9,6 +12,16 @@ pub enum Length {
     Units(f64),
     /// In hundredths of the longest side of the model's bounding box.
     Percent(f64),
+}
+
+impl Length {
+    /// In the units of a model whose longest side is `size`.
+    pub(crate) fn in_units(self, size: f64) -> f64 {
+        match self {
+            Self::Units(units) => units,
+            Self::Percent(percent) => percent / 100.0 * size,
+        }
+    }
 }
 
 impl FromStr for Length {
@@ -37,7 +50,7 @@ pub(crate) struct Scale {
 
 impl Scale {
     pub fn for_size(size: f32) -> Self {
-        let factor = if size.is_normal() { (-size.log2().floor()).clamp(-126.0, 126.0).exp2() } else { 1.0 };
+        let factor = Frame::around([DVec3::ZERO, DVec3::splat(size.into())]).scale as f32;
         Self { factor, size: size * factor }
     }
 

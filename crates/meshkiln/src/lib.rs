@@ -20,34 +20,47 @@
 //! [`Files`] runs a job from file to file, and [`stages`] has each step as a function of its own.
 
 mod bake;
+mod camera;
+mod compare;
 mod convert;
 mod error;
 mod files;
 mod importance;
 mod info;
 mod length;
+mod lightmap;
 mod normals;
 mod paint;
 mod remesh;
+mod render;
+mod render_files;
 mod runtime;
 mod sample;
 mod shape;
 mod source;
 mod timing;
 mod unwrap;
+mod world;
 
 pub use bake::{BakeOptions, BakeReport, bake};
+pub use camera::{CameraChoice, CameraOptions, Projection};
+pub use compare::{CompareOptions, CompareReport, Distance, compare};
 pub use convert::ConvertReport;
 pub use error::Error;
 pub use files::{Files, Written};
+pub use glam;
 pub use info::{AnimationInfo, Info, MaterialInfo, MeshHealth, TextureInfo, info, info_of_file};
 pub use length::Length;
+pub use lightmap::{LightOptions, LooseMap};
 pub use meshkiln_bake::Maps;
+pub use meshkiln_denoise::Options as DenoiseOptions;
 pub use meshkiln_formats as formats;
 pub use meshkiln_geometry::{self as geometry, Progress};
+pub use meshkiln_render::{Background, Pass, Picture, Tonemap};
 pub use meshkiln_scene::{self as scene, Scene};
 pub use paint::{Paint, PaintOptions, PaintReport};
 pub use remesh::{RemeshOptions, RemeshReport, remesh};
+pub use render::{Lighting, RenderOptions, RenderReport, Rendered, render, render_each};
 pub use runtime::{DeviceChoice, Runtime};
 pub use sample::sample;
 pub use timing::Seconds;
@@ -57,7 +70,8 @@ pub use unwrap::{AtlasReport, UnwrapOptions, UnwrapReport, unwrap};
 /// few powers of ten of one; the jobs scale any other first.
 pub mod stages {
     pub use {
-        meshkiln_bake as bake, meshkiln_compute as compute, meshkiln_remesh as remesh,
+        meshkiln_bake as bake, meshkiln_compare as compare, meshkiln_compute as compute,
+        meshkiln_denoise as denoise, meshkiln_remesh as remesh, meshkiln_render as render,
         meshkiln_simplify as simplify, meshkiln_trace as trace, meshkiln_unwrap as unwrap,
     };
 }

@@ -11,7 +11,7 @@ use serde::Serialize;
 
 use crate::length::Scale;
 use crate::runtime::check_memory;
-use crate::{Error, Length, Runtime, UnwrapOptions};
+use crate::{Error, Length, LightOptions, LooseMap, Runtime, UnwrapOptions};
 
 /// What a bake holds at its peak for each texel: four maps, their fill and their encoding.
 const BYTES_A_TEXEL: u64 = 32;
@@ -43,12 +43,22 @@ pub struct PaintOptions {
     pub max_distance: Option<Length>,
     /// How far outside the result rays start, if not at that distance.
     pub cage: Option<Length>,
+    /// How the maps of light are traced.
+    pub light: LightOptions,
 }
 
 impl Default for PaintOptions {
     fn default() -> Self {
         let UnwrapOptions { texture, padding } = UnwrapOptions::default();
-        Self { mode: Paint::Texture, texture, padding, maps: Maps::default(), max_distance: None, cage: None }
+        Self {
+            mode: Paint::Texture,
+            texture,
+            padding,
+            maps: Maps::default(),
+            max_distance: None,
+            cage: None,
+            light: LightOptions::default(),
+        }
     }
 }
 
@@ -63,6 +73,11 @@ pub struct PaintReport {
     pub texels: usize,
     /// Baked texels whose ray met nothing, and which show the closest point instead.
     pub missed_texels: usize,
+    /// The UV set of the maps of light, if there are any.
+    pub light_uv_set: Option<usize>,
+    /// The maps that no material can hold. [`Files`](crate::Files) writes them beside the model.
+    #[serde(skip)]
+    pub loose_maps: Vec<LooseMap>,
 }
 
 /// A material for each target, and what the materials need.
@@ -88,8 +103,14 @@ impl PaintOptions {
     pub(crate) fn start(&self, runtime: &Runtime) -> Result<(), Error> {
         self.unwrap_options().check()?;
         check_memory("texture", self.samples() * BYTES_A_TEXEL)?;
-        if self.mode != Paint::None {
-            runtime.warm_up(self.samples());
+        if self.maps.has_light() {
+            if self.mode != Paint::Texture {
+                return Err(Error::option("maps", "ao and lightmap need --paint texture"));
+            }
+            self.light.check()?;
+        }
+        if self.mode != Paint::None && self.maps.has_materials() {
+            runtime.warm_up(self.samples(), bake::compile);
         }
         Ok(())
     }
@@ -116,7 +137,7 @@ impl PaintOptions {
         options: &bake::Options,
         runtime: &Runtime,
     ) -> Result<Painting, Error> {
-        runtime.bake_with(self.samples(), |device| {
+        runtime.on_device(self.samples(), |device| {
             let report = PaintReport { device: device.name().to_owned(), ..PaintReport::default() };
             let (source, mut painting) =
                 (bake::Source::new(model.clone(), device)?, Painting { report, ..Painting::default() });

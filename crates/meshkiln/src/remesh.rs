@@ -9,11 +9,12 @@ use meshkiln_scene::{MAX_TRIANGLES, Material, Mesh, Node, Primitive, Scene};
 use meshkiln_trace::PackedModel;
 use serde::Serialize;
 
+use crate::lightmap::add_light;
 use crate::normals::mesh_of;
 use crate::paint::Painting;
 use crate::shape::Shaper;
 use crate::source::Source;
-use crate::{AtlasReport, Error, Length, Paint, PaintOptions, PaintReport, Runtime, Seconds};
+use crate::{AtlasReport, BakeOptions, Error, Length, Paint, PaintOptions, PaintReport, Runtime, Seconds};
 
 const DEFAULT_TRIANGLES: usize = 10_000;
 
@@ -163,7 +164,7 @@ fn run(scene: &Scene, options: &RemeshOptions, runtime: &Runtime) -> Result<(Sce
     let material =
         Material { unlit: source.unlit && is_painted, ..painting.materials.pop().unwrap_or_else(plain) };
     let primitives = vec![Primitive { colours: painting.colours, material: Some(0), ..primitive }];
-    let result = Scene {
+    let mut result = Scene {
         nodes: vec![Node {
             transform: DAffine3::from_translation(source.flat.origin),
             mesh: Some(0),
@@ -178,6 +179,12 @@ fn run(scene: &Scene, options: &RemeshOptions, runtime: &Runtime) -> Result<(Sce
         source: scene.source.clone(),
         ..Scene::default()
     };
+    if options.paint.maps.has_light() {
+        let options = BakeOptions { paint: options.paint, ..BakeOptions::default() };
+        report
+            .seconds
+            .time("light", || add_light(&mut result, Some(scene), &options, runtime, &mut report.paint))?;
+    }
     Ok((result, report))
 }
 

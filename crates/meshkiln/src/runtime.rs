@@ -11,7 +11,7 @@ use crate::Error;
 /// With fewer samples than this for each thread, the CPU is done before a GPU has started.
 const WORTH_A_GPU: u64 = 1_500_000;
 
-/// Which device bakes. Geometry and UVs never depend on it.
+/// Which device bakes and renders. Geometry and UVs never depend on it.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub enum DeviceChoice {
     /// A real GPU if there is one, the job is large enough to gain from it and the job fits; else the CPU.
@@ -30,18 +30,20 @@ pub enum DeviceChoice {
 pub struct Runtime {
     /// Hears how far each stage has come, and can cancel the job.
     pub progress: Progress,
+    /// Seeds the jobs that make random choices.
+    pub seed: u64,
     choice: DeviceChoice,
     gpu: Arc<OnceLock<Result<Device, compute::Error>>>,
     starting: OnceLock<JoinHandle<()>>,
 }
 
 impl Runtime {
-    /// A runtime that bakes on this device.
+    /// A runtime that works on this device.
     pub fn new(device: DeviceChoice, progress: Progress) -> Self {
-        Self { progress, choice: device, gpu: Arc::default(), starting: OnceLock::new() }
+        Self { progress, seed: 0, choice: device, gpu: Arc::default(), starting: OnceLock::new() }
     }
 
-    /// How to open the GPU, if a bake of this many samples should use one.
+    /// How to open the GPU, if a job of this many samples should use one.
     fn gpu_options(&self, samples: u64) -> Option<GpuOptions> {
         let is_worth_it =
             self.starting.get().is_some() || samples / rayon::current_num_threads() as u64 >= WORTH_A_GPU;
@@ -49,27 +51,30 @@ impl Runtime {
         wanted.then_some(GpuOptions { allow_software: self.choice == DeviceChoice::Gpu, binding_limit: None })
     }
 
-    /// Starts the GPU in the background, if a bake of this many samples will use it.
-    pub(crate) fn warm_up(&self, samples: u64) {
+    /// Starts the GPU and runs `compile` in the background, if a job of this many samples will use it.
+    pub(crate) fn warm_up(
+        &self,
+        samples: u64,
+        compile: impl FnOnce(&Device) -> Result<(), compute::Error> + Send + 'static,
+    ) {
         let (Some(options), gpu) = (self.gpu_options(samples), self.gpu.clone()) else { return };
         // A failure here comes up again, and is reported, when the device is used.
-        let start =
-            move || drop(gpu.get_or_init(|| Device::gpu(options)).as_ref().map(meshkiln_bake::compile));
+        let start = move || drop(gpu.get_or_init(|| Device::gpu(options)).as_ref().map(compile));
         self.starting.get_or_init(|| std::thread::spawn(start));
     }
 
-    /// Runs a bake on the chosen device, or on the CPU if the choice was ours and the GPU cannot do it.
-    pub(crate) fn bake_with<T>(
+    /// Runs `job` on the chosen device, or on the CPU if the choice was ours and the GPU cannot do it.
+    pub(crate) fn on_device<T>(
         &self,
         samples: u64,
-        bake: impl Fn(Device) -> Result<T, meshkiln_bake::Error>,
+        mut job: impl FnMut(Device) -> Result<T, Error>,
     ) -> Result<T, Error> {
-        let Some(options) = self.gpu_options(samples) else { return Ok(bake(Device::cpu())?) };
+        let Some(options) = self.gpu_options(samples) else { return job(Device::cpu()) };
         let gpu = self.gpu.get_or_init(|| Device::gpu(options)).clone();
-        Ok(match gpu.map_err(Into::into).and_then(&bake) {
-            Err(meshkiln_bake::Error::Device(_)) if self.choice == DeviceChoice::Auto => bake(Device::cpu()),
+        match gpu.map_err(Into::into).and_then(&mut job) {
+            Err(Error::Device(_)) if self.choice == DeviceChoice::Auto => job(Device::cpu()),
             result => result,
-        }?)
+        }
     }
 }
 

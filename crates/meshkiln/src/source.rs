@@ -22,6 +22,12 @@ pub(crate) struct Source<'a> {
 
 pub(crate) type Decoded = Vec<Option<Arc<Pixels>>>;
 
+/// The pixels of the images whose indices, in order, are `used`.
+pub(crate) fn decode(scene: &Scene, used: &[usize]) -> Result<Decoded, Error> {
+    let decode = |(index, image)| used.binary_search(&index).ok().map(|_| decode_image(image)).transpose();
+    Ok(scene.images.par_iter().enumerate().with_max_len(1).map(decode).collect::<Result<_, _>>()?)
+}
+
 impl<'a> Source<'a> {
     pub fn new(scene: &'a Scene) -> Result<Self, Error> {
         let mut flat = scene.flatten()?;
@@ -81,10 +87,7 @@ impl<'a> Source<'a> {
 
     /// The pixels of the images that the materials use.
     pub fn decode(&self) -> Result<Decoded, Error> {
-        let used = images_used(&self.flat, &self.materials);
-        let decode =
-            |(index, image)| used.binary_search(&index).ok().map(|_| decode_image(image)).transpose();
-        Ok(self.scene.images.par_iter().enumerate().with_max_len(1).map(decode).collect::<Result<_, _>>()?)
+        decode(self.scene, &images_used(&self.flat, &self.materials))
     }
 
     pub fn pack(&self, tracer: Arc<Tracer>, images: Decoded) -> Result<Arc<PackedModel>, Error> {

@@ -10,7 +10,7 @@ use meshkiln_geometry::TriangleMesh;
 use rayon::prelude::*;
 
 use crate::posed::GRAIN;
-use crate::{Error, FlatMesh, Part, Pose, Posed, Primitive, Scene};
+use crate::{Error, FlatMesh, Frame, Part, Placement, Pose, Posed, Primitive, Scene};
 
 /// The point that the positions of a model within these bounds should be relative to: zero, unless
 /// the model is more than 64 of its sizes from there, where `f32` has lost six bits of its detail.
@@ -26,7 +26,21 @@ impl Scene {
         if self.check_triangle_limit()? == 0 {
             return Ok(FlatMesh::default());
         }
-        let placements = self.placements()?;
+        self.flatten_in(&pose, &self.placements()?, None)
+    }
+
+    /// The triangles of some placements. Each position is relative to the origin of its placement's frame and
+    /// multiplied by its scale, and the result's own origin is zero.
+    pub fn flatten_placements(&self, placements: &[Placement], frames: &[Frame]) -> Result<FlatMesh, Error> {
+        self.flatten_in(&Pose::of(self)?, placements, Some(frames))
+    }
+
+    fn flatten_in(
+        &self,
+        pose: &Pose,
+        placements: &[Placement],
+        frames: Option<&[Frame]>,
+    ) -> Result<FlatMesh, Error> {
         let mut is_drawn = vec![false; self.meshes.len()];
         placements.iter().for_each(|placement| is_drawn[placement.mesh] = true);
         let surfaces: Vec<Vec<_>> = (self.meshes.par_iter().zip(is_drawn))
@@ -37,8 +51,8 @@ impl Scene {
             })
             .collect();
 
-        let (mut parts, mut posed) = (Vec::<Part>::new(), Vec::new());
-        for placement in &placements {
+        let (mut parts, mut posed, mut part_frames) = (Vec::<Part>::new(), Vec::new(), Vec::new());
+        for (number, placement) in placements.iter().enumerate() {
             for (index, primitive) in &surfaces[placement.mesh] {
                 let (triangle, vertex) = parts.last().map_or((0, 0), |p| (p.triangles.end, p.vertices.end));
                 parts.push(Part {
@@ -50,10 +64,14 @@ impl Scene {
                     skin: self.nodes[placement.node].skin.filter(|_| !primitive.influence_sets.is_empty()),
                 });
                 posed.push(pose.place(placement, primitive));
+                part_frames.extend(frames.map(|frames| frames[number]));
             }
         }
-        let flat = Layout { parts: &parts, posed: &posed }.fill()?;
-        Ok(FlatMesh { parts, ..flat })
+        let bounds = frames.is_none().then(|| Posed::bounds(&posed)).flatten();
+        let origin = bounds.map_or(DVec3::ZERO, |[min, max]| origin_for(min, max));
+        part_frames.resize(parts.len(), Frame { origin, scale: 1.0 });
+        let flat = Layout { parts: &parts, posed: &posed }.fill(&part_frames)?;
+        Ok(FlatMesh { origin, parts, ..flat })
     }
 
     /// The primitive, with tangents if its material needs them and it has none.
@@ -74,12 +92,11 @@ struct Layout<'a> {
 }
 
 impl Layout<'_> {
-    /// The flat mesh, but for its list of parts.
-    fn fill(&self) -> Result<FlatMesh, Error> {
+    /// The flat mesh, but for its origin and its list of parts.
+    fn fill(&self, frames: &[Frame]) -> Result<FlatMesh, Error> {
         u32::try_from(self.vertex_count()).map_err(|_| self.too_large())?;
-        let origin = Posed::bounds(self.posed).map_or(DVec3::ZERO, |[min, max]| origin_for(min, max));
-        let positions =
-            self.attribute(|_| true, |posed, vertex| (posed.position(vertex) - origin).as_vec3())?;
+        let position = |part: usize, vertex| frames[part].local(self.posed[part].position(vertex));
+        let positions = self.gather(|part| &part.vertices, position)?;
         if let Some(part) = self.parts.iter().find(|part| !all_finite(&positions[part.vertices.clone()])) {
             return Err(Error::invalid(
                 format_args!("node {}", part.node),
@@ -103,7 +120,7 @@ impl Layout<'_> {
         let colour =
             |posed: &Posed, vertex| posed.primitive.colours.get(vertex).copied().unwrap_or(Vec4::ONE);
         Ok(FlatMesh {
-            origin,
+            origin: DVec3::ZERO,
             mesh: TriangleMesh { positions, triangles: self.gather(|part| &part.triangles, triangle)? },
             normals: self.attribute(|p| !p.normals.is_empty(), |posed, vertex| posed.normal(vertex))?,
             tangents: self.attribute(|p| !p.tangents.is_empty(), |posed, vertex| posed.tangent(vertex))?,

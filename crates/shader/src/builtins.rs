@@ -4,6 +4,8 @@
 /// place of the first output.
 pub const PRELUDE: &str = "\
 override page_shift: u32 = 25u;
+const c_PI: f32 = 3.14159265;
+const c_TAU: f32 = 6.28318531;
 @group(1) @binding(1) var<uniform> dispatch: vec4u;
 fn max_element(v: vec3f) -> f32 { return max(max(v.x, v.y), v.z); }
 fn min_element(v: vec3f) -> f32 { return min(min(v.x, v.y), v.z); }
@@ -53,6 +55,7 @@ pub fn method(name: &str) -> Option<String> {
         "count_ones" => "countOneBits($0)",
         "trailing_zeros" => "countTrailingZeros($0)",
         "leading_zeros" => "countLeadingZeros($0)",
+        "reverse_bits" => "reverseBits($0)",
         "to_bits" => "bitcast<u32>($0)",
         "cmplt" => "($0 < $1)",
         "cmple" => "($0 <= $1)",
@@ -90,6 +93,9 @@ pub fn associated_constant(rust_type: &str, name: &str) -> Option<String> {
     Some(match (type_name(rust_type)?, name) {
         ("u32", "MAX") => "4294967295u".to_owned(),
         ("f32", "MAX") => "3.4028234e38f".to_owned(),
+        ("vec3f", "X") => "vec3f(1, 0, 0)".to_owned(),
+        ("vec3f", "Y") => "vec3f(0, 1, 0)".to_owned(),
+        ("vec3f", "Z") => "vec3f(0, 0, 1)".to_owned(),
         (vector, "ZERO") => format!("{vector}(0)"),
         (vector, "ONE") => format!("{vector}(1)"),
         _ => return None,

@@ -46,8 +46,14 @@ pub struct Function<'a> {
 }
 
 impl Function<'_> {
+    /// Whether the second parameter is the output of an earlier run.
+    pub fn updates(&self) -> bool {
+        self.parameters.get(1).is_some_and(|parameter| parameter.name == "last")
+    }
+
     pub fn is_entry_point(&self) -> bool {
-        let [id, resources @ ..] = &self.parameters[..] else { return false };
+        let [id, rest @ ..] = &self.parameters[..] else { return false };
+        let resources = &rest[usize::from(self.updates())..];
         let is_resource = |parameter: &Parameter| matches!(parameter.passing, Passing::Resource(_));
         id.name == "id" && text(id.ty) == "u32" && self.output.is_some() && resources.iter().all(is_resource)
     }

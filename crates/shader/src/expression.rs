@@ -143,10 +143,10 @@ impl<'a> Printer<'a> {
 
     /// Whether `expression` may call a kernel function that `matters`. It goes by name, and errs towards yes.
     fn calls(&self, expression: &Expr, matters: impl Fn(&Function) -> bool) -> bool {
-        let code = text(expression);
+        let code = text(expression).replace("Self ::", &format!("{} ::", self.self_type));
         let mut functions = self.declarations.functions.iter().filter(|(_, function)| matters(function));
         functions.any(|(key, _)| {
-            let call = format!("{} (", key.rsplit(['.', ':']).next().unwrap_or(key));
+            let call = format!("{} (", key.trim_start_matches('.').replace("::", " :: "));
             code.match_indices(&call)
                 .any(|(at, _)| !code[..at].ends_with(|c: char| c.is_alphanumeric() || c == '_'))
         })

@@ -56,7 +56,8 @@ fn resource(name: &str, fields: &[ResourceField]) -> String {
 fn kernel(name: &str, function: &Function, slots: &[u32]) -> String {
     let capitalised = |word: &str| word[..1].to_uppercase() + &word[1..];
     let type_name: String = name.split('_').filter(|word| !word.is_empty()).map(capitalised).collect();
-    let (mut fields, mut visits, mut arguments) = (String::new(), String::new(), String::new());
+    let (mut fields, mut visits) = (String::new(), String::new());
+    let mut arguments = String::from(if function.updates() { ", *output" } else { "" });
     for parameter in &function.parameters {
         let (field, Passing::Resource(resource)) = (&parameter.name, &parameter.passing) else { continue };
         fields += &format!("/// The argument of that name.\npub {field}: &'a {resource}<'a>,\n");
@@ -70,7 +71,7 @@ fn kernel(name: &str, function: &Function, slots: &[u32]) -> String {
          fn for_each_binding<'s>(&'s self, visit: &mut dyn FnMut(Binding<'s>)) {{\n{visits}}}\n}}\n\
          impl Kernel for {type_name}<'_> {{\ntype Output = {output};\nconst ENTRY_POINT: &'static str = \"{name}\";\n\
          const SLOTS: &'static [u32] = &{slots:?};\n\
-         #[inline(always)]\nfn call(&self, id: u32) -> {output} {{ {name}(id{arguments}) }}\n}}\n"
+         #[inline(always)]\nfn call(&self, id: u32, output: &mut {output}) {{ *output = {name}(id{arguments}); }}\n}}\n"
     )
 }
 

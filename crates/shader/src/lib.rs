@@ -12,6 +12,7 @@
 //!   resources stay references, and its other fields become uniforms. A field of type `Paged` is a slice of
 //!   `u32` that is spread over [`PAGES`] bindings. A kernel sees one value of each resource.
 //! - A function `fn(id: u32, &Resource, …) -> Output` is an *entry point*: call `id` makes output `id`.
+//!   With `last: Output` after `id`, it also gets what that output held before: zeros, unless it is reused.
 
 mod builtins;
 mod declarations;

@@ -1,18 +1,23 @@
-//! A model packed for the kernels: a [`Tracer`] for rays and closest points, and a [`PackedModel`] that adds
-//! materials and textures to it.
+//! A model packed for the kernels: a [`Tracer`] for rays and closest points, a [`PackedModel`] that adds
+//! materials and textures to it, and a [`PackedWorld`] that keeps instances as instances.
 
 mod cutouts;
 mod exposure;
+mod layers;
 mod materials;
 mod model;
+mod outlines;
 mod pool;
 mod tracer;
+mod world;
 
 pub use exposure::exposure;
 pub use materials::{images_used, is_see_through};
 pub use model::PackedModel;
+pub use outlines::outline_parts;
 pub use pool::colour_tables;
 pub use tracer::Tracer;
+pub use world::{Arrangement, PackedWorld};
 
 /// Why a model could not be packed.
 #[derive(Clone, Debug, thiserror::Error)]
@@ -23,4 +28,7 @@ pub enum Error {
     /// Kernels address texels with 32 bits.
     #[error("the textures hold {0} texels with their mip maps, and the limit is 2^32; shrink some of them")]
     TooManyTexels(u64),
+    /// The scene is inconsistent or too large.
+    #[error(transparent)]
+    Scene(#[from] meshkiln_scene::Error),
 }

@@ -7,6 +7,7 @@ use meshkiln_kernels as kernels;
 use meshkiln_scene::{AlphaMode, FlatMesh, Material, Pixels, Texture, Wrap};
 
 use crate::Error;
+use crate::layers::{is_clear_pane, is_layered, layers, medium};
 use crate::pool::{Pool, level_sizes};
 
 /// Whether anything behind the material can show through it.
@@ -23,10 +24,14 @@ fn textures(material: &Material) -> [Option<Texture>; 5] {
     [colour, surface, material.emissive_texture, material.normal_texture, material.occlusion_texture]
 }
 
+fn all_textures(material: &Material) -> impl Iterator<Item = Option<Texture>> {
+    textures(material).into_iter().chain(layers(material).map(|layer| layer.texture))
+}
+
 /// The indices of the images that packing `flat` needs, in order.
 pub fn images_used(flat: &FlatMesh, materials: &[Material]) -> Vec<usize> {
     let used = flat.parts.iter().filter_map(|part| materials.get(part.material?));
-    let mut images: Vec<_> = used.flat_map(textures).flatten().map(|texture| texture.image).collect();
+    let mut images: Vec<_> = used.flat_map(all_textures).flatten().map(|texture| texture.image).collect();
     images.sort_unstable();
     images.dedup();
     images
@@ -58,18 +63,31 @@ impl<'a> MaterialPacker<'a> {
         };
         let [colour, surface, emissive, normal, occlusion] = textures(material);
         let shares_surface = old.is_none() && occlusion == surface;
+        let layers = layers(material);
+        let mut layer_textures = [kernels::TextureSlot::default(); kernels::LAYER_COUNT];
+        for (slot, layer) in layer_textures.iter_mut().zip(&layers) {
+            *slot = self.slot(layer.texture, layer.flags)?;
+        }
+        let emission = material.emissive * material.emissive_strength;
         Ok(kernels::Material {
+            medium: medium(material),
+            layers: layers.map(|layer| layer.factor),
+            layer_textures,
             base_colour: old.map_or(material.base_colour, |old| old.diffuse),
             surface: old.map_or(Vec4::new(1.0, material.roughness, material.metallic, 1.0), |old| {
                 old.specular.extend(old.glossiness)
             }),
-            emissive: (material.emissive * material.emissive_strength).extend(0.0),
+            emissive: emission.extend(0.0),
             normal_scale: material.normal_scale,
             occlusion_strength: occlusion.map_or(0.0, |_| material.occlusion_strength),
             alpha_cutoff,
             flags: alpha_flag
                 | flag(kernels::DOUBLE_SIDED, material.double_sided)
                 | flag(kernels::UNLIT, material.unlit)
+                | flag(kernels::EMITS, material.unlit || emission.max_element() > 0.0)
+                | flag(kernels::LAYERED, is_layered(material))
+                | flag(kernels::VOLUME, material.volume.thickness > 0.0)
+                | flag(kernels::CLEAR_PANE, is_clear_pane(material))
                 | flag(kernels::SPECULAR_GLOSSINESS, old.is_some())
                 | flag(kernels::VERTEX_COLOURS, !self.flat.colours.is_empty()),
             base_colour_texture: self
@@ -119,9 +137,15 @@ impl<'a> MaterialPacker<'a> {
         })
     }
 
-    /// The pool that the packed materials refer to.
-    pub fn pool(&self) -> Result<Pool, Error> {
-        let images = self.pooled.iter().map(|&((image, flags), _)| Ok((self.pixels(image)?, flags)));
-        Pool::new(&images.collect::<Result<Vec<_>, Error>>()?)
+    /// The pool that the packed materials refer to: `earlier`, if that is the same.
+    pub fn pool(&self, earlier: Option<&Arc<Pool>>) -> Result<Arc<Pool>, Error> {
+        let keys: Vec<_> = self.pooled.iter().map(|&(key, _)| key).collect();
+        if let Some(same) = earlier.filter(|earlier| earlier.keys == keys) {
+            return Ok(same.clone());
+        }
+        let images = keys.iter().map(|&(image, flags)| Ok((self.pixels(image)?, flags)));
+        let mut pool = Pool::new(&images.collect::<Result<Vec<_>, Error>>()?)?;
+        pool.keys = keys;
+        Ok(Arc::new(pool))
     }
 }

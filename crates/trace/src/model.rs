@@ -14,12 +14,12 @@ use crate::{Error, Tracer};
 
 /// How much nearer rays find a see-through triangle, as a share of the model's size. It exceeds the
 /// quantisation of compressed files, which scatters a decal to both sides of the surface under it.
-const DECAL_LEAD: f32 = 2e-4;
+pub(crate) const DECAL_LEAD: f32 = 2e-4;
 
 /// Triangles, vertex attributes, materials and textures, ready for any number of bakes.
 pub struct PackedModel {
     tracer: Arc<Tracer>,
-    pool: Pool,
+    pool: Arc<Pool>,
     corners: Vec<UVec4>,
     normals: Vec<Vec4>,
     tangents: Vec<Vec4>,
@@ -29,7 +29,7 @@ pub struct PackedModel {
 }
 
 /// The index of the part that each triangle is in.
-fn part_of(parts: &[Part], triangle: usize) -> usize {
+pub(crate) fn part_of(parts: &[Part], triangle: usize) -> usize {
     parts.partition_point(|part| part.triangles.end <= triangle)
 }
 
@@ -59,6 +59,17 @@ impl PackedModel {
         materials: &[Material],
         images: &[Option<Arc<Pixels>>],
     ) -> Result<Self, Error> {
+        Self::with_pool(flat, tracer, materials, images, None)
+    }
+
+    /// [`PackedModel::new`], with the textures of `like` if it has the same ones.
+    pub(crate) fn with_pool(
+        flat: &FlatMesh,
+        tracer: Arc<Tracer>,
+        materials: &[Material],
+        images: &[Option<Arc<Pixels>>],
+        like: Option<&Self>,
+    ) -> Result<Self, Error> {
         let (material_of_part, first_users) = number_distinct(flat.parts.iter().map(|part| part.material));
         let (mut packer, default) = (MaterialPacker::new(flat, images), Material::default());
         let used = first_users
@@ -77,7 +88,7 @@ impl PackedModel {
         let mut uvs = flat.uv_sets.concat();
         uvs.resize(uvs.len() + usize::from(packer.needs_zero_uvs) * vertex_count, Vec2::ZERO);
         Ok(Self {
-            pool: packer.pool()?,
+            pool: packer.pool(like.map(|like| &like.pool))?,
             corners: tracer.order().par_iter().map(corners).collect(),
             tracer,
             normals,
@@ -91,6 +102,10 @@ impl PackedModel {
     /// The model's tree.
     pub fn tracer(&self) -> &Arc<Tracer> {
         &self.tracer
+    }
+
+    pub(crate) fn tracer_mut(&mut self) -> &mut Tracer {
+        Arc::make_mut(&mut self.tracer)
     }
 
     /// The view that kernels take.

@@ -31,6 +31,8 @@ pub fn colour_tables() -> Textures<'static> {
 pub struct Pool {
     levels: Vec<Level>,
     texels: Vec<u32>,
+    /// The image and flags of each texture.
+    pub keys: Vec<(usize, u32)>,
 }
 
 /// The sizes of an image's levels, down to one texel.
@@ -61,7 +63,7 @@ impl Pool {
                 shrink(from, *from_size, to, *size, flags);
             }
         });
-        Ok(Self { levels, texels })
+        Ok(Self { levels, texels, keys: Vec::new() })
     }
 
     pub fn textures(&self) -> Textures<'_> {

@@ -1,5 +1,7 @@
 //! Packs triangles into the four-wide tree that kernels traverse.
 
+use std::ops::Range;
+
 use glam::{UVec4, Vec3, Vec4};
 use meshkiln_geometry::{Bounds, TriangleMesh, bvh};
 use meshkiln_kernels::{Bvh, LEAF, Node, STACK_SIZE, Triangle};
@@ -24,20 +26,53 @@ impl Tracer {
 
     /// Builds a tree in which rays find each triangle `lead` nearer than it is.
     pub fn with_leads(mesh: &TriangleMesh, lead: impl Fn(usize) -> f32 + Sync) -> Self {
-        let binary = bvh::Bvh::new(mesh.triangles.len(), LEAF_SIZE, |triangle| {
-            let bounds = Bounds::of(mesh.corners(triangle));
-            // A ray in the plane of a box's side must not slip past, however the box test rounds.
-            let margin =
-                bounds.min.abs().max(bounds.max.abs()).max_element() * 4.0 * f32::EPSILON + lead(triangle);
-            Bounds { min: bounds.min - margin, max: bounds.max + margin }
-        });
+        Self::forest(mesh, std::slice::from_ref(&(0..mesh.triangles.len())), lead).0
+    }
+
+    /// Builds a tree for each of `groups`, which are runs of triangles without gaps, and returns their roots.
+    pub(crate) fn forest(
+        mesh: &TriangleMesh,
+        groups: &[Range<usize>],
+        lead: impl Fn(usize) -> f32 + Sync,
+    ) -> (Self, Vec<u32>) {
+        let build = |group: &Range<usize>| {
+            bvh::Bvh::new(group.len(), LEAF_SIZE, |index| {
+                padded(Bounds::of(mesh.corners(group.start + index)), lead(group.start + index))
+            })
+        };
+        let trees: Vec<_> = groups.par_iter().map(build).collect();
+        let numbered = groups.iter().zip(&trees);
+        let order: Vec<u32> = numbered
+            .clone()
+            .flat_map(|(group, tree)| tree.order.iter().map(|index| group.start as u32 + index))
+            .collect();
         let pack = |&triangle: &u32| {
             let [a, b, c] = mesh.corners(triangle as usize);
             Triangle::new(a, b, c, lead(triangle as usize))
         };
-        let (nodes, triangles) =
-            rayon::join(|| widen(&binary.nodes), || binary.order.par_iter().map(pack).collect());
-        Self { nodes, triangles, order: binary.order, bounds: mesh.bounds() }
+        let mut nodes = Vec::with_capacity(mesh.triangles.len() / 6 + 1);
+        let (roots, triangles) = rayon::join(
+            || {
+                numbered
+                    .map(|(group, tree)| widen(&tree.nodes, &|first| group.start as u32 + first, &mut nodes))
+                    .collect()
+            },
+            || order.par_iter().map(pack).collect(),
+        );
+        (Self { nodes, triangles, order, bounds: mesh.bounds() }, roots)
+    }
+
+    /// Adds a tree whose leaves are `boxes`, numbered from one, and returns its root.
+    pub(crate) fn add_top(&mut self, boxes: &[Bounds]) -> u32 {
+        let tree = bvh::Bvh::new(boxes.len(), 1, |index| padded(boxes[index], 0.0));
+        widen(&tree.nodes, &|place| tree.order[place as usize] + 1, &mut self.nodes)
+    }
+
+    /// Sets the fourth lane of one axis of each triangle, from its place in the tree and its index in the mesh.
+    pub(crate) fn mark(&mut self, axis: usize, value: impl Fn(usize, usize) -> f32 + Sync) {
+        let triangles = self.triangles.par_iter_mut().zip(&self.order).enumerate().with_min_len(1 << 14);
+        triangles
+            .for_each(|(place, (triangle, &index))| triangle.axes[axis].w = value(place, index as usize));
     }
 
     /// The view that answers queries.
@@ -67,23 +102,35 @@ const EMPTY: Node = {
     Node { planes: [min, max, min, max, min, max], children: UVec4::ZERO }
 };
 
-fn widen(binary: &[bvh::Node]) -> Vec<Node> {
+/// A ray in the plane of a box's side must not slip past, however the box test rounds.
+fn padded(bounds: Bounds, lead: f32) -> Bounds {
+    let margin = bounds.min.abs().max(bounds.max.abs()).max_element() * 4.0 * f32::EPSILON + lead;
+    Bounds { min: bounds.min - margin, max: bounds.max + margin }
+}
+
+/// Appends the four-wide form of a tree, with each leaf's first place renumbered, and returns its root.
+fn widen(binary: &[bvh::Node], renumber: &dyn Fn(u32) -> u32, nodes: &mut Vec<Node>) -> u32 {
     let mut heights = vec![0u8; binary.len()];
     for (at, node) in binary.iter().enumerate().rev().filter(|(_, node)| node.count == 0) {
         heights[at] = 1 + heights[at + 1].max(heights[at + node.offset as usize]);
     }
-    let mut nodes = Vec::with_capacity(binary.len() / 4 + 1);
     if binary.is_empty() {
         nodes.push(EMPTY);
-    } else {
-        add_node(binary, &heights, 0, STACK_SIZE, &mut nodes);
+        return nodes.len() as u32 - 1;
     }
-    nodes
+    add_node(binary, &heights, renumber, 0, STACK_SIZE, nodes)
 }
 
 /// Makes one wide node of the subtree at `root` by opening its largest boxes, so far as a traversal with
 /// `room` on its stack could still finish below them.
-fn add_node(binary: &[bvh::Node], heights: &[u8], root: usize, room: usize, nodes: &mut Vec<Node>) -> u32 {
+fn add_node(
+    binary: &[bvh::Node],
+    heights: &[u8],
+    renumber: &dyn Fn(u32) -> u32,
+    root: usize,
+    room: usize,
+    nodes: &mut Vec<Node>,
+) -> u32 {
     let (mut children, mut count) = ([root; 4], 1);
     while count < 4 && count + usize::from(heights[root]) <= room + 1 {
         let area = |&lane: &usize| {
@@ -107,8 +154,8 @@ fn add_node(binary: &[bvh::Node], heights: &[u8], root: usize, room: usize, node
             node.planes[2 * axis + 1][lane] = child.bounds.max[axis];
         }
         node.children[lane] = match child.count {
-            0 => add_node(binary, heights, at, room + 1 - count, nodes),
-            triangles => LEAF | (child.offset << 2) | (triangles - 1),
+            0 => add_node(binary, heights, renumber, at, room + 1 - count, nodes),
+            triangles => LEAF | (renumber(child.offset) << 2) | (triangles - 1),
         };
     }
     nodes[index] = node;

@@ -1,7 +1,7 @@
 use std::path::PathBuf;
 
 use clap::Args;
-use meshkiln::{Error, Length, Runtime};
+use meshkiln::{Error, Length, Maps, Runtime};
 
 use crate::console::Console;
 use crate::files::FileArgs;
@@ -12,8 +12,9 @@ use crate::paint::{PaintArgs, atlas_line, count, paint_line};
 pub struct Bake {
     /// The model to bake from
     high: PathBuf,
-    /// The model to bake onto. It keeps its UVs, normals and tangents, and is unwrapped if it has no UVs
-    low: PathBuf,
+    /// The model to bake onto. It keeps its UVs, normals and tangents, and is unwrapped if it has no UVs.
+    /// Without it, HIGH gets its own ao or lightmap
+    low: Option<PathBuf>,
     /// The result; its extension chooses the format
     #[arg(long, short, value_name = "OUT")]
     output: PathBuf,
@@ -23,6 +24,9 @@ pub struct Bake {
     /// [default: measured]
     #[arg(long, value_name = "LENGTH|FILE", value_parser = parse_cage, help_heading = "Baking")]
     cage: Option<Cage>,
+    /// An equirectangular HDR or EXR picture that lights a lightmap
+    #[arg(long, value_name = "FILE", conflicts_with = "sky", help_heading = "Light")]
+    environment: Option<PathBuf>,
     #[command(flatten)]
     files: FileArgs,
 }
@@ -46,7 +50,9 @@ impl Bake {
             None => (None, None),
         };
         let files = self.files.to(self.output.clone());
-        let written = files.bake([&self.high, &self.low], cage, &self.paint.options(offset), runtime)?;
+        let usual = if self.low.is_some() { Maps::default() } else { Maps { ao: true, ..Maps::NONE } };
+        let (models, paint) = ((self.high.as_path(), self.low.as_deref()), self.paint.options(offset, usual));
+        let written = files.bake(models, [cage, self.environment.as_deref()], &paint, runtime)?;
         let report = &written.report;
         let mut summary = vec![format!(
             "{} triangles baked onto {}",

@@ -1,9 +1,11 @@
 //! One module for each command.
 
 mod bake;
+mod compare;
 mod convert;
 mod info;
 mod remesh;
+mod render;
 mod unwrap;
 
 use clap::Subcommand;
@@ -17,8 +19,12 @@ pub enum Command {
     Remesh(remesh::Remesh),
     /// Lay any mesh out in one UV atlas
     Unwrap(unwrap::Unwrap),
-    /// Bake the materials of one model onto another
+    /// Bake the materials of one model onto another, or a model's own lightmap and occlusion
     Bake(bake::Bake),
+    /// Measure how far apart two models are, in shape and in looks
+    Compare(compare::Compare),
+    /// Path-trace a picture, a turntable or an animation
+    Render(render::Render),
     /// Write a model in another format, or smaller
     Convert(convert::Convert),
     /// Show what a model holds, and the health of its mesh
@@ -31,6 +37,8 @@ impl Command {
             Self::Remesh(command) => command.run(runtime, console),
             Self::Unwrap(command) => command.run(runtime, console),
             Self::Bake(command) => command.run(runtime, console),
+            Self::Compare(command) => command.run(runtime, console),
+            Self::Render(command) => command.run(runtime, console),
             Self::Convert(command) => command.run(console),
             Self::Info(command) => command.run(console),
         }

@@ -57,7 +57,7 @@ impl Remesh {
     pub fn run(self, runtime: &Runtime, console: &Console) -> Result<(), Error> {
         let Self { triangles, error, no_simplify, resolution, thickness, shell, regularize, crease, .. } =
             self;
-        let paint = self.paint.options(self.cage);
+        let paint = self.paint.options(self.cage, Default::default());
         let options = RemeshOptions {
             triangles,
             error,

@@ -1,9 +1,10 @@
-//! Pictures: textures and environments.
+//! Pictures: textures, environments and renders.
 
 mod decode;
 mod encode;
 mod environment;
 mod ktx2;
+mod pictures;
 mod png;
 
 use std::borrow::Cow;
@@ -15,6 +16,7 @@ use meshkiln_scene::Pixels;
 pub use decode::{ImageHeader, decode_image, image_header};
 pub(crate) use encode::{Encoding, ImageFile, ImageUse, encode_image, encode_images};
 pub use environment::read_environment;
+pub use pictures::{AnimatedPng, PictureFiles, PictureFormat, encode_deep_png, encode_exr, encode_png};
 
 /// The longest side of a picture, in pixels.
 pub const MAX_IMAGE_SIDE: u32 = 16_384;

@@ -11,18 +11,34 @@ use rayon::prelude::*;
 /// Rows that one thread filters at a time.
 const BAND: usize = 64;
 
-pub(super) fn encode(pixels: &Pixels, with_alpha: bool) -> Result<Vec<u8>, String> {
+pub(crate) fn encode(pixels: &Pixels, with_alpha: bool) -> Result<Vec<u8>, String> {
+    let compressed = compress(pixels, with_alpha)?;
+    frame([pixels.width, pixels.height], with_alpha, |writer| {
+        writer.write_chunk(png::chunk::IDAT, &compressed)
+    })
+}
+
+/// The contents of a picture's data chunk.
+pub(super) fn compress(pixels: &Pixels, with_alpha: bool) -> Result<Vec<u8>, String> {
     let filtered = if with_alpha { filter::<4>(pixels) } else { filter::<3>(pixels) };
     let mut compressor = Compressor::new(CompressionLvl::new(2).unwrap_or_default());
     let mut compressed = vec![0; compressor.zlib_compress_bound(filtered.len())];
     let length = compressor.zlib_compress(&filtered, &mut compressed).map_err(|error| error.to_string())?;
-    drop(filtered);
+    compressed.truncate(length);
+    compressed.shrink_to_fit();
+    Ok(compressed)
+}
 
-    let mut file = Vec::with_capacity(length + 64);
-    let mut encoder = png::Encoder::new(&mut file, pixels.width, pixels.height);
+/// A file with the header for this size, and the chunks that `write` adds.
+pub(super) fn frame(
+    [width, height]: [u32; 2],
+    with_alpha: bool,
+    write: impl FnOnce(&mut png::Writer<&mut Vec<u8>>) -> Result<(), png::EncodingError>,
+) -> Result<Vec<u8>, String> {
+    let mut file = Vec::new();
+    let mut encoder = png::Encoder::new(&mut file, width, height);
     encoder.set_color(if with_alpha { png::ColorType::Rgba } else { png::ColorType::Rgb });
-    let frame = |mut writer: png::Writer<_>| writer.write_chunk(png::chunk::IDAT, &compressed[..length]);
-    encoder.write_header().and_then(frame).map_err(|error| error.to_string())?;
+    encoder.write_header().and_then(|mut writer| write(&mut writer)).map_err(|error| error.to_string())?;
     Ok(file)
 }
 

@@ -7,8 +7,8 @@
 use bytemuck::{Pod, Zeroable};
 use glam::{UVec4, Vec2, Vec3, Vec3A, Vec4};
 
+use super::maths::{interpolate, unit_or};
 use super::projection::Probe;
-use super::surface::{interpolate, unit_or};
 use super::triangle::{Hit, Triangle};
 
 /// How far from a triangle, in texels, bilinear filtering can reach a texel's centre.

@@ -8,8 +8,9 @@ use glam::{Vec2, Vec3, Vec3A, Vec4};
 
 use super::atlas::{Atlas, Facets};
 use super::material::Appearance;
+use super::maths::unit_or;
 use super::projection::Projection;
-use super::surface::{Surfaces, unit_or};
+use super::surface::Surfaces;
 use super::texture::{SRGB, pack_linear, unpack_bytes};
 use super::triangle::MISS;
 

@@ -18,6 +18,18 @@ pub const SPECULAR_GLOSSINESS: u32 = 16;
 /// [`Material::flags`]: vertex colours multiply the base colour.
 pub const VERTEX_COLOURS: u32 = 32;
 
+/// [`Material::flags`]: the material has [`Layers`](crate::Layers).
+pub const LAYERED: u32 = 64;
+/// [`Material::flags`]: the surface bounds a medium, which refracts and absorbs.
+pub const VOLUME: u32 = 128;
+/// [`Material::flags`]: a thin, smooth and even pane, which light passes straight through.
+pub const CLEAR_PANE: u32 = 256;
+/// [`Material::flags`]: the material emits light, or is unlit.
+pub const EMITS: u32 = 512;
+
+/// Entries of [`Material::layers`]; `layers.rs` names them.
+pub const LAYER_COUNT: usize = 11;
+
 /// A dielectric's reflectance at normal incidence.
 const DIELECTRIC_SPECULAR: f32 = 0.04;
 
@@ -49,6 +61,12 @@ pub struct Material {
     pub normal_texture: TextureSlot,
     /// Occlusion in red. With no levels but a non-zero strength, it is the red of `surface_texture`.
     pub occlusion_texture: TextureSlot,
+    /// What a unit of length inside absorbs, and in w the index of refraction.
+    pub medium: Vec4,
+    /// The factors of the extensions, each in the channels of its texture.
+    pub layers: [Vec4; LAYER_COUNT],
+    /// Multiply `layers`.
+    pub layer_textures: [TextureSlot; LAYER_COUNT],
 }
 
 /// What a surface looks like at one point. Appearances are mixed by weighted sums.

@@ -6,6 +6,7 @@ use super::bvh::Bvh;
 use super::material::{
     ALPHA_BLEND, ALPHA_MASK, Appearance, Material, SPECULAR_GLOSSINESS, UNLIT, VERTEX_COLOURS,
 };
+use super::maths::{interpolate, unit_or};
 use super::texture::{TextureSlot, Textures};
 use super::triangle::Hit;
 
@@ -31,27 +32,21 @@ pub struct Surfaces<'a> {
 }
 
 /// A point of a triangle, with the UVs of the set that was last asked for.
-struct Place {
-    corners: UVec4,
-    weights: Vec3,
+#[derive(Clone, Copy)]
+pub struct Place {
+    /// Its triangle's vertices and material.
+    pub corners: UVec4,
+    /// The weights of those vertices.
+    pub weights: Vec3,
+    /// The unit normal of the triangle's front.
+    pub flat: Vec3A,
+    /// 1 if the front is looked at, and -1 if the back is.
+    pub side: f32,
     /// The area to average over, as a share of twice the triangle's.
     share: f32,
     first_uv: u32,
     uv: Vec2,
     uv_area: f32,
-}
-
-/// `vector` at unit length, or `fallback` if it is too short to have a direction.
-#[inline(always)]
-pub fn unit_or(vector: Vec3A, fallback: Vec3A) -> Vec3A {
-    let squared = vector.length_squared();
-    if squared > 1e-36 { vector / squared.sqrt() } else { fallback }
-}
-
-/// The sum of three values, each times its weight.
-#[inline(always)]
-pub fn interpolate(a: Vec4, b: Vec4, c: Vec4, weights: Vec3) -> Vec4 {
-    a * weights.x + b * weights.y + c * weights.z
 }
 
 impl Surfaces<'_> {
@@ -61,8 +56,26 @@ impl Surfaces<'_> {
         self.corners[triangle as usize].w
     }
 
+    /// The point of `hit`, whose textures are to be averaged over about `area` of the surface.
     #[inline(always)]
-    fn texture(&self, slot: &TextureSlot, place: &mut Place) -> Vec4 {
+    pub fn place(&self, hit: &Hit, area: f32) -> Place {
+        let area_normal = self.bvh.triangles[hit.triangle as usize].area_normal();
+        let per_area = 1.0 / area_normal.length().max(1e-18);
+        Place {
+            corners: self.corners[hit.triangle as usize],
+            weights: hit.weights,
+            flat: area_normal * per_area,
+            side: if hit.back == 0 { 1.0 } else { -1.0 },
+            share: area * per_area,
+            first_uv: u32::MAX,
+            uv: Vec2::ZERO,
+            uv_area: 0.0,
+        }
+    }
+
+    /// A texture's value at `place`; one if the slot is empty.
+    #[inline(always)]
+    pub fn texture(&self, slot: &TextureSlot, place: &mut Place) -> Vec4 {
         if slot.levels == 0 {
             return Vec4::ONE;
         }
@@ -77,8 +90,9 @@ impl Surfaces<'_> {
         self.textures.look_up(slot, place.uv, place.uv_area)
     }
 
+    /// The unit normal that the vertices give to the front.
     #[inline(always)]
-    fn shading_normal(&self, material: &Material, flat: Vec3A, place: &mut Place) -> Vec3A {
+    pub fn smooth_normal(&self, place: &Place) -> Vec3A {
         let at = place.corners;
         let smooth = interpolate(
             self.normals[at.x as usize],
@@ -86,10 +100,13 @@ impl Surfaces<'_> {
             self.normals[at.z as usize],
             place.weights,
         );
-        let normal = unit_or(Vec3A::from_vec4(smooth), flat);
-        if material.normal_texture.levels == 0 {
-            return normal;
-        }
+        unit_or(Vec3A::from_vec4(smooth), place.flat)
+    }
+
+    /// The unit direction that `local` stands for in the tangent space around `normal`.
+    #[inline(always)]
+    pub fn out_of_tangent_space(&self, place: &Place, normal: Vec3A, local: Vec3A) -> Vec3A {
+        let at = place.corners;
         let frame = interpolate(
             self.tangents[at.x as usize],
             self.tangents[at.y as usize],
@@ -98,33 +115,21 @@ impl Surfaces<'_> {
         );
         let tangent = Vec3A::from_vec4(frame);
         let bitangent = normal.cross(tangent) * if frame.w < 0.0 { -1.0 } else { 1.0 };
-        let bump = self.texture(&material.normal_texture, place) * 2.0 - 1.0;
-        unit_or((tangent * bump.x + bitangent * bump.y) * material.normal_scale + normal * bump.z, normal)
+        unit_or(tangent * local.x + bitangent * local.y + normal * local.z, normal)
     }
 
-    /// What the model looks like at `hit`, averaged over about `area` of its surface.
+    /// The base colour, and in w how much of what lies behind it the surface covers.
     #[inline(always)]
-    pub fn appearance(&self, hit: &Hit, area: f32) -> Appearance {
-        let at = self.corners[hit.triangle as usize];
+    pub fn base_colour(&self, place: &mut Place) -> Vec4 {
+        let at = place.corners;
         let material = &self.materials[at.w as usize];
-        let area_normal = self.bvh.triangles[hit.triangle as usize].area_normal();
-        let per_area = 1.0 / area_normal.length().max(1e-18);
-        let mut place = Place {
-            corners: at,
-            weights: hit.weights,
-            share: area * per_area,
-            first_uv: u32::MAX,
-            uv: Vec2::ZERO,
-            uv_area: 0.0,
-        };
-
-        let mut colour = material.base_colour * self.texture(&material.base_colour_texture, &mut place);
+        let mut colour = material.base_colour * self.texture(&material.base_colour_texture, place);
         if material.flags & VERTEX_COLOURS != 0 {
             colour *= interpolate(
                 self.colours[at.x as usize],
                 self.colours[at.y as usize],
                 self.colours[at.z as usize],
-                hit.weights,
+                place.weights,
             );
         }
         let mut alpha = 1.0f32;
@@ -133,28 +138,59 @@ impl Surfaces<'_> {
         } else if material.flags & ALPHA_BLEND != 0 {
             alpha = colour.w.clamp(0.0, 1.0);
         }
+        Vec3A::from_vec4(colour).extend(alpha)
+    }
 
-        let packed = self.texture(&material.surface_texture, &mut place);
-        let mut occlusion = packed.x;
-        if material.occlusion_texture.levels != 0 {
-            occlusion = self.texture(&material.occlusion_texture, &mut place).x;
+    /// The radiance that the surface emits where it covers. `colour` is its base colour.
+    #[inline(always)]
+    pub fn emission(&self, place: &mut Place, colour: Vec4) -> Vec3A {
+        let material = &self.materials[place.corners.w as usize];
+        if material.flags & UNLIT != 0 {
+            return Vec3A::from_vec4(colour);
         }
+        Vec3A::from_vec4(material.emissive * self.texture(&material.emissive_texture, place))
+    }
+
+    /// How the surface reflects: its appearance but for emission and an occlusion map of its own.
+    #[inline(always)]
+    pub fn reflectance(&self, place: &mut Place, colour: Vec4) -> Appearance {
+        let material = &self.materials[place.corners.w as usize];
+        let packed = self.texture(&material.surface_texture, place);
         let surface = material.surface * packed;
-        let normal = self.shading_normal(material, area_normal * per_area, &mut place);
-        let emissive = material.emissive * self.texture(&material.emissive_texture, &mut place);
+        let mut normal = self.smooth_normal(place);
+        if material.normal_texture.levels != 0 {
+            let bump = Vec3A::from_vec4(self.texture(&material.normal_texture, place)) * 2.0 - 1.0;
+            let scale = Vec3A::new(material.normal_scale, material.normal_scale, 1.0);
+            normal = self.out_of_tangent_space(place, normal, bump * scale);
+        }
         let mut look = Appearance {
             colour: Vec3A::from_vec4(colour),
-            normal: if hit.back == 0 { normal } else { -normal },
-            orm: Vec3A::new(1.0 + material.occlusion_strength * (occlusion - 1.0), surface.y, surface.z),
-            emissive: Vec3A::from_vec4(emissive),
-            alpha,
+            normal: normal * place.side,
+            orm: Vec3A::new(packed.x, surface.y, surface.z),
+            emissive: Vec3A::ZERO,
+            alpha: colour.w,
         };
         if material.flags & SPECULAR_GLOSSINESS != 0 {
             look.convert_specular_glossiness(surface);
         }
+        look
+    }
+
+    /// What the model looks like at `hit`, averaged over about `area` of its surface.
+    #[inline(always)]
+    pub fn appearance(&self, hit: &Hit, area: f32) -> Appearance {
+        let mut place = self.place(hit, area);
+        let material = &self.materials[place.corners.w as usize];
+        let colour = self.base_colour(&mut place);
+        let mut look = self.reflectance(&mut place, colour);
+        let mut occlusion = look.orm.x;
+        if material.occlusion_texture.levels != 0 {
+            occlusion = self.texture(&material.occlusion_texture, &mut place).x;
+        }
+        look.orm = Vec3A::new(1.0 + material.occlusion_strength * (occlusion - 1.0), look.orm.y, look.orm.z);
+        look.emissive = self.emission(&mut place, colour);
         if material.flags & UNLIT != 0 {
             // A rough black metal is the core material that reflects least.
-            look.emissive = look.colour;
             look.colour = Vec3A::ZERO;
             look.orm = Vec3A::ONE;
         }

@@ -99,14 +99,18 @@ pub fn pack_linear(value: Vec4) -> u32 {
 }
 
 /// Two neighbouring texels along one axis, and the share of the second.
-struct TexelPair {
-    first: u32,
-    second: u32,
-    share: f32,
+pub struct TexelPair {
+    /// The first.
+    pub first: u32,
+    /// The second.
+    pub second: u32,
+    /// From 0 to 1.
+    pub share: f32,
 }
 
+/// The texels on each side of a coordinate, in a row of `size` that wraps so.
 #[inline(always)]
-fn texels_around(coordinate: f32, size: u32, wrap: u32) -> TexelPair {
+pub fn texels_around(coordinate: f32, size: u32, wrap: u32) -> TexelPair {
     let mut folded = coordinate;
     if wrap == REPEAT {
         folded = coordinate - coordinate.floor();

@@ -12,6 +12,13 @@ pub const MISS: u32 = u32::MAX;
 /// A `back_delay` under which no back face is ever hit.
 pub const CULL: f32 = 1e30;
 
+/// A trait: only the front is drawn.
+pub const ONE_SIDED: u32 = 1;
+/// A trait: some light passes straight through.
+pub const SEE_THROUGH: u32 = 2;
+/// A trait: the triangle is part of an inward-facing hull that draws an outline, and blocks no light.
+pub const OUTLINE: u32 = 4;
+
 /// Triangles that share the closest corner or edge tie but for rounding, which differs between devices. So a
 /// later one wins only if its squared distance is below this share of the best.
 const CLEARLY: f32 = 0.999_98;
@@ -21,7 +28,8 @@ const CLEARLY: f32 = 0.999_98;
 #[derive(Clone, Copy, Debug, Pod, Zeroable)]
 pub struct Triangle {
     /// The corners' x, y and z. The fourth lane of the first is the *lead*: rays find the triangle this
-    /// much nearer than it is, which puts a decal in front of the surface that it lies on.
+    /// much nearer than it is, which puts a decal in front of the surface that it lies on. That of the
+    /// second is the sum of its *traits*, and that of the third how brightly it glows as a light.
     pub axes: [Vec4; 3],
 }
 
@@ -51,8 +59,23 @@ pub struct Hit {
     pub triangle: u32,
     /// 1 if a ray met the back of the triangle, else 0.
     pub back: u32,
-    /// Pads the struct to a multiple of 16 bytes.
-    pub padding: [u32; 2],
+    /// The traits of a triangle that a ray met.
+    pub traits: u32,
+    /// The copy that it met, where there are [instances](crate::Instance).
+    pub instance: u32,
+}
+
+/// Which triangles a ray meets.
+#[derive(Clone, Copy)]
+pub struct Rules {
+    /// Back faces count as this much further away than they are.
+    pub back_delay: f32,
+    /// 1 if triangles are met early by their lead, and 0 if where they are.
+    pub lead: f32,
+    /// Triangles with any of these traits are passed by; with [`ONE_SIDED`], only from behind.
+    pub ignored: u32,
+    /// Whether any hit that is not [`SEE_THROUGH`] will do, as for a shadow.
+    pub stops_at_any: bool,
 }
 
 /// A change of coordinates after which a ray runs from zero along z.
@@ -67,7 +90,15 @@ impl Hit {
     /// Nothing within `distance`.
     #[inline(always)]
     pub fn none(distance: f32) -> Self {
-        Self { weights: Vec3::ZERO, distance, triangle: MISS, back: 0, padding: [0u32, 0u32] }
+        Self { weights: Vec3::ZERO, distance, triangle: MISS, back: 0, traits: 0, instance: 0 }
+    }
+}
+
+impl Rules {
+    /// For the nearest hit on a triangle without these traits.
+    #[inline(always)]
+    pub fn nearest(ignored: u32) -> Self {
+        Self { back_delay: 0.0, lead: 1.0, ignored, stops_at_any: false }
     }
 }
 
@@ -120,10 +151,9 @@ impl Triangle {
         (b - a).cross(c - a)
     }
 
-    /// Replaces `hit` if the ray meets this triangle beyond `near` and before `hit`. The back of the
-    /// triangle counts as `back_delay` further away.
+    /// Replaces `hit` if the ray meets this triangle beyond `near` and before `hit`.
     #[inline(always)]
-    pub fn intersect(&self, index: u32, shear: &Shear, near: f32, back_delay: f32, hit: &mut Hit) {
+    pub fn intersect(&self, index: u32, shear: &Shear, near: f32, rules: &Rules, hit: &mut Hit) {
         let z = self.axes[shear.axes.z as usize] - shear.origin.z;
         let x = self.axes[shear.axes.x as usize] - shear.origin.x - z * shear.slope.x;
         let y = self.axes[shear.axes.y as usize] - shear.origin.y - z * shear.slope.y;
@@ -139,9 +169,12 @@ impl Triangle {
             return;
         }
         let weights = areas / total;
-        let delay = if behind { back_delay } else { 0.0 };
-        let distance = weights.dot(Vec3A::from_vec4(z)) * shear.slope.z - self.axes[0].w + delay;
-        if distance > near && distance < hit.distance {
+        let delay = if behind { rules.back_delay } else { 0.0 };
+        let distance = weights.dot(Vec3A::from_vec4(z)) * shear.slope.z - self.axes[0].w * rules.lead + delay;
+        let traits = self.axes[1].w as u32;
+        let ignored = if behind { rules.ignored } else { rules.ignored & OUTLINE };
+        if distance > near && distance < hit.distance && traits & ignored == 0 {
+            hit.traits = traits;
             hit.weights = Vec3::from(weights);
             hit.distance = distance;
             hit.triangle = index;

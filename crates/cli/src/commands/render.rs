@@ -1,0 +1,174 @@
+use std::path::PathBuf;
+
+use clap::Args;
+use meshkiln::formats::read_environment;
+use meshkiln::glam::{DVec3, UVec2};
+use meshkiln::{
+    Background, CameraChoice, CameraOptions, Error, Files, Length, Lighting, RenderOptions, Runtime,
+};
+
+use crate::console::Console;
+use crate::denoise::DenoiseArgs;
+use crate::files::TexturedReadArgs;
+use crate::values::{self, mirror};
+
+#[derive(Args)]
+#[command(after_help = "A LENGTH is in the model's units, or with % a share of its longest side. \
+--animation plays the whole animation, unless --time is given too.")]
+pub struct Render {
+    /// The model
+    #[arg(value_name = "IN")]
+    input: PathBuf,
+    /// A .png or a linear .exr. Several frames make an animated PNG, or numbered files if the name has ### in it
+    #[arg(long, short, value_name = "OUT")]
+    output: PathBuf,
+    /// Pixels across and down [default: 1024x1024, or the camera's proportions]
+    #[arg(long, value_name = "WxH", value_parser = values::size)]
+    size: Option<UVec2>,
+    /// The most samples in a pixel [default: 16, unless --noise or --seconds is given]
+    #[arg(long, value_name = "N")]
+    samples: Option<u32>,
+    /// The most times that light is scattered on its way to what is seen
+    #[arg(long, value_name = "N", default_value_t = RenderOptions::default().bounces)]
+    bounces: u32,
+    /// Stop each pixel when its error is about this, from 0 to 1; 0.01 can just be seen
+    #[arg(long, value_name = "T")]
+    noise: Option<f32>,
+    /// Stop sampling each frame after this long
+    #[arg(long, value_name = "S")]
+    seconds: Option<f32>,
+    /// Make this many frames of one turn around the model
+    #[arg(long, value_name = "N")]
+    turntable: Option<u32>,
+    /// Frames in a second of a turntable or an animation
+    #[arg(long, value_name = "RATE", default_value_t = RenderOptions::default().fps)]
+    fps: f32,
+    /// Also write these, separated by commas, as OUT_depth.png and so on
+    #[arg(long, value_enum, value_delimiter = ',', ignore_case = true)]
+    passes: Vec<Pass>,
+    #[command(flatten)]
+    camera: CameraArgs,
+    #[command(flatten)]
+    light: LightArgs,
+    #[command(flatten)]
+    denoise: DenoiseArgs,
+    /// Trace light at half the width and height, for the denoiser to enlarge
+    #[arg(long, help_heading = "Denoising")]
+    half_resolution: bool,
+    #[command(flatten)]
+    read: TexturedReadArgs,
+}
+
+#[derive(Args)]
+#[command(next_help_heading = "Camera")]
+struct CameraArgs {
+    /// One of the model's cameras, by name or number from 0, or `auto` [default: its first, or else auto]
+    #[arg(long, value_name = "NAME")]
+    camera: Option<String>,
+    /// Where the camera is
+    #[arg(long, value_name = "X,Y,Z", value_parser = values::point, allow_hyphen_values = true)]
+    eye: Option<DVec3>,
+    /// What it looks at [default: the middle of the model]
+    #[arg(long, value_name = "X,Y,Z", value_parser = values::point, allow_hyphen_values = true)]
+    target: Option<DVec3>,
+    /// The vertical field of view [default: 30, or 40 with --eye]
+    #[arg(long, value_name = "DEGREES")]
+    fov: Option<f64>,
+    /// How directions become places in the picture
+    #[arg(long, value_enum, ignore_case = true)]
+    projection: Option<Projection>,
+    /// The diameter of the lens, for depth of field
+    #[arg(long, value_name = "LENGTH")]
+    aperture: Option<Length>,
+    /// How far ahead things are sharp [default: as far as the target]
+    #[arg(long, value_name = "LENGTH", requires = "aperture")]
+    focus: Option<Length>,
+}
+
+#[derive(Args)]
+#[command(next_help_heading = "Light")]
+struct LightArgs {
+    /// Light the model evenly, in place of the studio
+    #[arg(long, value_name = "RADIANCE")]
+    sky: Option<f32>,
+    /// Light it with an equirectangular HDR or EXR picture
+    #[arg(long, value_name = "FILE", conflicts_with = "sky")]
+    environment: Option<PathBuf>,
+    /// Turn that picture or the studio, counter-clockwise as seen from above
+    #[arg(long, value_name = "DEGREES", default_value_t = 0.0, allow_negative_numbers = true)]
+    environment_rotation: f64,
+    /// `sky`, `transparent`, or a linear colour such as 0.1,0.2,0.8 [default: pale in the studio, else sky]
+    #[arg(long, value_name = "WHAT", value_parser = values::background)]
+    background: Option<Background>,
+    /// Catch the model's shadow on an invisible ground
+    #[arg(long)]
+    ground: bool,
+    /// Brighten the picture [default: 0, unless the model's lamps outshine the studio]
+    #[arg(long, value_name = "STOPS", allow_negative_numbers = true)]
+    exposure: Option<f32>,
+    /// How light above white fits into a PNG
+    #[arg(long, value_enum, default_value_t = Tonemap::Neutral, ignore_case = true)]
+    tonemap: Tonemap,
+}
+
+mirror!(Pass: Albedo, Normal, Depth, Variance, Samples);
+mirror!(Projection: Perspective, Orthographic, Equirectangular);
+mirror!(Tonemap: Neutral, Agx, None);
+
+impl CameraArgs {
+    fn options(self) -> CameraOptions {
+        let Self { camera, eye, target, fov, projection, aperture, focus } = self;
+        let named =
+            |name: String| if name == "auto" { CameraChoice::Auto } else { CameraChoice::Named(name) };
+        let (camera, projection) = (camera.map(named).unwrap_or_default(), projection.map(Into::into));
+        CameraOptions { camera, eye, target, fov, projection, aperture, focus }
+    }
+}
+
+impl Render {
+    pub fn run(self, runtime: &Runtime, console: &Console) -> Result<(), Error> {
+        let Self { size, samples, bounces, noise, seconds, turntable, fps, half_resolution, .. } = self;
+        let LightArgs { sky, environment, environment_rotation, background, ground, exposure, tonemap } =
+            self.light;
+        let lighting = match &environment {
+            Some(path) => Lighting::Environment(read_environment(path)?.into()),
+            None => sky.map_or(Lighting::Studio, Lighting::Sky),
+        };
+        let options = RenderOptions {
+            size,
+            samples,
+            bounces,
+            noise,
+            seconds,
+            denoise: self.denoise.options(),
+            half_resolution,
+            camera: self.camera.options(),
+            lighting,
+            environment_rotation,
+            background,
+            ground,
+            exposure,
+            tonemap: tonemap.into(),
+            passes: self.passes.into_iter().map(Into::into).collect(),
+            turntable,
+            animation: self.read.whole_animation(),
+            fps,
+        };
+        let mut files = Files { output: self.output, read: self.read.options(), ..Files::default() };
+        files.write.inputs.extend(environment);
+        let written = files.render(&self.input, &options, runtime)?;
+
+        let report = &written.report;
+        let frames = if report.frames > 1 { format!("{} frames of ", report.frames) } else { String::new() };
+        let point = |point: [f64; 3]| point.map(|coordinate| (coordinate as f32).to_string()).join(",");
+        let summary = vec![
+            format!(
+                "{frames}{}x{}, {:.1} samples a pixel, on {}",
+                report.width, report.height, report.samples, report.device
+            ),
+            format!("camera: --eye={} --target={}", point(report.eye), point(report.target)),
+        ];
+        console.written(&written, &files.output, summary);
+        Ok(())
+    }
+}

@@ -1,0 +1,88 @@
+use glam::UVec2;
+use meshkiln_kernels::Tuning;
+
+use crate::Error;
+
+/// How to denoise. A larger tolerance smooths more.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub struct Options {
+    /// Whether each frame is filtered within itself.
+    pub spatial: bool,
+    /// Whether each frame is blended with those before it.
+    pub temporal: bool,
+    /// Steps of the spatial filter, each twice as wide as the last, from 1 to 8.
+    pub iterations: u32,
+    /// Taps along each side of a step: 3, 5 or 7.
+    pub kernel: u32,
+    /// The difference in normals, in radians, at which a tap counts for 1/e.
+    pub normal_tolerance: f32,
+    /// The same for depth, as a multiple of what the surface's slope explains.
+    pub depth_tolerance: f32,
+    /// The same for roughness.
+    pub roughness_tolerance: f32,
+    /// The same for light, in standard deviations of its noise.
+    pub light_tolerance: f32,
+    /// The most frames that the temporal pass averages, from 1 to 1,024.
+    pub history: u32,
+}
+
+impl Default for Options {
+    fn default() -> Self {
+        Self {
+            spatial: true,
+            temporal: true,
+            iterations: 5,
+            kernel: 3,
+            normal_tolerance: 0.3,
+            depth_tolerance: 2.0,
+            roughness_tolerance: 0.4,
+            light_tolerance: 2.5,
+            history: 32,
+        }
+    }
+}
+
+impl Options {
+    /// No denoising at all.
+    pub fn none() -> Self {
+        Self { spatial: false, temporal: false, ..Self::default() }
+    }
+
+    /// Whether either pass runs.
+    pub fn is_on(&self) -> bool {
+        self.spatial || self.temporal
+    }
+
+    /// Fails if a value is out of range.
+    pub fn check(&self) -> Result<(), Error> {
+        let positive = |tolerance: f32| (1e-6..=1e6).contains(&tolerance);
+        let checks = [
+            ("denoise-iterations", (1..=8).contains(&self.iterations), "must be from 1 to 8"),
+            ("denoise-kernel", [3, 5, 7].contains(&self.kernel), "must be 3, 5 or 7"),
+            ("denoise-normal", positive(self.normal_tolerance), "must be above zero"),
+            ("denoise-depth", positive(self.depth_tolerance), "must be above zero"),
+            ("denoise-roughness", positive(self.roughness_tolerance), "must be above zero"),
+            ("denoise-light", positive(self.light_tolerance), "must be above zero"),
+            ("denoise-history", (1..=1024).contains(&self.history), "must be from 1 to 1024"),
+        ];
+        checks
+            .into_iter()
+            .find(|check| !check.1)
+            .map_or(Ok(()), |(option, _, cause)| Err(Error::Option { option, cause }))
+    }
+
+    pub(crate) fn tuning(&self, size: UVec2, picture_size: UVec2) -> Tuning {
+        Tuning {
+            size,
+            picture_size,
+            per_normal: self.normal_tolerance.powi(-2),
+            per_depth: self.depth_tolerance.powi(-2),
+            per_light: self.light_tolerance.powi(-2),
+            roughness_scale: self.normal_tolerance / self.roughness_tolerance,
+            step: 1,
+            radius: self.kernel as i32 / 2,
+            history: self.history as f32,
+            padding: 0,
+        }
+    }
+}

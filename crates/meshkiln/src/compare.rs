@@ -1,0 +1,122 @@
+//! How far apart two models are.
+
+use meshkiln_compare::{Distances, distances, looks};
+use meshkiln_render::Picture;
+use meshkiln_scene::{Frame, Scene};
+use serde::Serialize;
+
+use crate::{Error, Runtime, Seconds, world};
+
+/// How to compare.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub struct CompareOptions {
+    /// Views, from 1 to 64. They wind around the first model from above it to below.
+    pub views: u32,
+    /// The side of each, from 16 to 4,096 pixels.
+    pub size: u32,
+    /// How much closer to look than fits the whole model, from 0.1 to 100.
+    pub zoom: f32,
+    /// Whether to return a picture of both models and the error.
+    pub sheet: bool,
+}
+
+impl Default for CompareOptions {
+    fn default() -> Self {
+        let meshkiln_compare::Options { views, size, zoom } = Default::default();
+        Self { views, size, zoom, sheet: false }
+    }
+}
+
+impl CompareOptions {
+    pub(crate) fn looks(&self) -> meshkiln_compare::Options {
+        meshkiln_compare::Options { views: self.views, size: self.size, zoom: self.zoom }
+    }
+}
+
+/// How far the surface of one model that can be seen from outside is from the other, in the models' units.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Serialize)]
+pub struct Distance {
+    /// On average.
+    pub mean: f64,
+    /// All but a hundredth of it is no further than this.
+    pub p99: f64,
+    /// At most.
+    pub max: f64,
+}
+
+/// What [`compare`] found.
+#[derive(Clone, Debug, Default, PartialEq, Serialize)]
+pub struct CompareReport {
+    /// The mean perceived error where either model is, from 0 for none to 1.
+    pub flip: f32,
+    /// The same for each view.
+    pub flip_by_view: Vec<f32>,
+    /// From the first model to the second.
+    pub a_to_b: Distance,
+    /// From the second to the first.
+    pub b_to_a: Distance,
+    /// The longest side of the first.
+    pub size: f64,
+    /// The triangles of each, with instances expanded.
+    pub triangles: [u64; 2],
+    /// `CPU`, or the name of the GPU that drew them.
+    pub device: String,
+    /// The time of each stage.
+    #[serde(skip)]
+    pub seconds: Seconds,
+}
+
+/// Measures how far `b` is from `a`, where they lie: the distance between their surfaces, and the FLIP error between
+/// pictures of them as a game engine would draw them.
+pub fn compare(
+    a: &Scene,
+    b: &Scene,
+    options: &CompareOptions,
+    runtime: &Runtime,
+) -> Result<(Option<Picture>, CompareReport), Error> {
+    options.looks().check()?;
+    let mut report =
+        CompareReport { triangles: [a, b].map(Scene::triangle_count), ..CompareReport::default() };
+    let hull = |scene: &Scene| {
+        let hull = || {
+            if scene.validate().and_then(|()| scene.check_triangle_limit())? > 0 {
+                Ok(scene.hull()?)
+            } else {
+                Err(Error::NoTriangles("compare"))
+            }
+        };
+        hull().map_err(|error| error.in_file_of(scene))
+    };
+    let hulls = report.seconds.time("prepare", || Ok::<_, Error>([hull(a)?, hull(b)?]))?;
+    let [min, max] = hulls[0].bounds();
+    let pack = |scene: &Scene| {
+        world::pack(scene, Frame::around([min, max]), usize::MAX)
+            .map(|packed| packed.0)
+            .map_err(|error| error.in_file_of(scene))
+    };
+    let (first, second) = report.seconds.time("prepare", || rayon::join(|| pack(a), || pack(b)));
+    let models = [first?, second?];
+
+    let distance = |from: usize| {
+        let Distances { mean, p99, max } = distances(&models[from], &hulls[from], &models[1 - from]);
+        Distance { mean, p99, max }
+    };
+    (report.a_to_b, report.b_to_a) =
+        report.seconds.time("distance", || rayon::join(|| distance(0), || distance(1)));
+    let look = |device: meshkiln_compute::Device| {
+        report.device = device.name().to_owned();
+        Ok(looks(&models, &hulls[0], &options.looks(), options.sheet, &device, &runtime.progress)?)
+    };
+    let looks = report
+        .seconds
+        .time("looks", || runtime.on_device(u64::from(options.views * options.size.pow(2)), look))?;
+    Ok((
+        looks.sheet,
+        CompareReport {
+            flip: looks.flip,
+            flip_by_view: looks.flip_by_view,
+            size: (max - min).max_element(),
+            ..report
+        },
+    ))
+}

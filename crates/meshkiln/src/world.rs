@@ -1,0 +1,37 @@
+//! Packs a scene for the path tracer.
+
+use std::sync::Arc;
+
+use meshkiln_scene::{Frame, Material, Scene};
+use meshkiln_trace::{Arrangement, PackedWorld};
+
+use crate::Error;
+use crate::source::{Decoded, decode};
+
+/// The pixels of the images that the scene's drawn materials use.
+pub(crate) fn decode_drawn(scene: &Scene) -> Result<Decoded, Error> {
+    scene.validate()?;
+    let meshes = scene.drawn_nodes().into_iter().filter_map(|node| scene.nodes[node].mesh);
+    let mut is_drawn = vec![false; scene.materials.len()];
+    meshes
+        .flat_map(|mesh| &scene.meshes[mesh].primitives)
+        .filter_map(|p| p.material)
+        .for_each(|index| is_drawn[index] = true);
+    let materials =
+        scene.materials.iter().zip(is_drawn).filter_map(|(material, is_drawn)| is_drawn.then_some(material));
+    let mut used: Vec<usize> = materials.flat_map(Material::textures).map(|texture| texture.image).collect();
+    used.sort_unstable();
+    decode(scene, &used)
+}
+
+/// Builds the trees while the images are decoded. Copies are expanded so far as they add `spare_triangles`.
+pub(crate) fn pack(
+    scene: &Scene,
+    frame: Frame,
+    spare_triangles: usize,
+) -> Result<(Arc<PackedWorld>, Decoded), Error> {
+    let (arranged, images) =
+        rayon::join(|| Arrangement::new(scene, frame, spare_triangles), || decode_drawn(scene));
+    let images = images?;
+    Ok((Arc::new(arranged?.pack(&images, None)?), images))
+}

@@ -1,0 +1,112 @@
+//! Pixels that gather samples, pass by pass.
+
+use std::time::Instant;
+
+use glam::UVec2;
+use meshkiln_compute::{Outputs, Resident};
+use meshkiln_geometry::Progress;
+use meshkiln_kernels::{
+    self as kernels, AFRESH, Camera, CatchShadows, Frame, IsUnsettled, MASKED, Pixel, Ray, Settings, Shot,
+    TracePixel, Tuning,
+};
+
+use crate::{Error, Stage};
+
+/// Samples in one pass. Pixels are first asked whether they have settled after one whole pass.
+const PASS: u32 = 16;
+/// A GPU's pass is shorter, so that a dispatch can be.
+const GPU_PASS: u32 = 4;
+
+#[derive(Default)]
+pub(crate) struct Film {
+    pub pixels: Outputs<Pixel>,
+    active: Outputs<u32>,
+}
+
+/// When a film has enough samples, if before the settings' number.
+#[derive(Clone, Copy, Default)]
+pub(crate) struct Enough {
+    pub noise: Option<f32>,
+    /// When sampling began, and the seconds that it may take.
+    pub time: Option<(Instant, f32)>,
+}
+
+impl Film {
+    /// Replaces the pixels with those of `shot`, or of its ground. Returns the samples that were taken in all.
+    pub fn expose(
+        &mut self,
+        stage: &Stage,
+        shot: Shot,
+        is_ground: bool,
+        enough: Enough,
+        report: &dyn Fn(f32) -> Result<(), Error>,
+    ) -> Result<u64, Error> {
+        let (device, count, wanted) =
+            (stage.device(), shot.camera.size.element_product(), shot.settings.samples);
+        let rays = device.keep(&shot)?;
+        let (began, most) = (Instant::now(), if device.is_gpu() { GPU_PASS } else { PASS });
+        let (mut done, mut total, mut sampled, mut mask) = (0, 0, u64::from(count), 0);
+        let mut pass = if enough.time.is_some() { 1 } else { most };
+        while done < wanted && sampled > 0 && pass > 0 {
+            let (samples, mut active) = (pass.min(wanted - done), Resident::default());
+            let flags = shot.settings.flags | mask | if done == 0 { AFRESH } else { 0 };
+            let settings = Settings { samples, flags, ..shot.settings };
+            let shot = &Shot { settings, active: self.active.as_input(Shot::ACTIVE, &mut active), ..shot };
+            let (view, resident) = (&stage.view(), [&active, stage.resident(), &rays]);
+            if is_ground {
+                device.rerun(&CatchShadows { stage: view, shot }, count, &resident, &mut self.pixels)?;
+            } else {
+                device.rerun(&TracePixel { stage: view, shot }, count, &resident, &mut self.pixels)?;
+            }
+            done += samples;
+            total += sampled * u64::from(samples);
+
+            let mut share = done as f32 / wanted as f32;
+            if let Some((start, seconds)) = enough.time {
+                let (left, pace) =
+                    (seconds - start.elapsed().as_secs_f32(), began.elapsed().as_secs_f32() / total as f32);
+                pass = ((left / (pace * sampled as f32)) as u32).min(done).min(most);
+                share = share.max(1.0 - left / seconds);
+            }
+            if let Some(noise) = enough.noise.filter(|_| done % PASS < samples && done < wanted) {
+                (sampled, mask) = (self.mark_unsettled(stage, shot.camera.size, noise)?, MASKED);
+                share = share.max(1.0 - sampled as f32 / count as f32);
+            }
+            report(share.min(1.0))?;
+        }
+        Ok(total)
+    }
+
+    /// Finds the pixels that need more samples, and returns their number.
+    fn mark_unsettled(&mut self, stage: &Stage, size: UVec2, noise: f32) -> Result<u64, Error> {
+        let (mut resident, tuning) =
+            (Resident::default(), Tuning { size, per_light: noise.powi(-2), ..Tuning::default() });
+        let lit = self.pixels.as_input(Frame::LIT, &mut resident);
+        let frame = &Frame { lit, sharp: &[], guides: &[], moments: &[], lighting: &[], tuning };
+        stage.device().queue(
+            &IsUnsettled { frame },
+            size.element_product(),
+            &[&resident],
+            &mut self.active,
+        )?;
+        Ok(self.active.read(|active| active.iter().map(|&is_active| u64::from(is_active)).sum())?)
+    }
+}
+
+/// The light that white chalk would reflect where each of `rays` meets the stage, as pixels in rows of `width`.
+/// [`Settings::samples`] is the number for each.
+pub fn gather(
+    stage: &Stage,
+    rays: &[Ray],
+    width: u32,
+    settings: Settings,
+    progress: &Progress,
+) -> Result<Vec<Pixel>, Error> {
+    let size = UVec2::new(width, rays.len() as u32 / width);
+    let camera = Camera { size, focus: 1.0, ..Camera::default() };
+    let sample_bits = settings.samples.next_power_of_two().ilog2();
+    let settings = Settings { flags: settings.flags | kernels::GATHERS, sample_bits, ..settings };
+    let (shot, mut film) = (Shot { settings, camera, earlier: camera, rays, active: &[] }, Film::default());
+    film.expose(stage, shot, false, Enough::default(), &|done| Ok(progress.report("light", done)?))?;
+    Ok(film.pixels.into_vec()?)
+}
