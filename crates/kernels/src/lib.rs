@@ -15,6 +15,7 @@ mod portable {
     pub mod bsdf;
     pub mod bvh;
     pub mod camera;
+    pub mod film;
     pub mod ggx;
     pub mod ground;
     pub mod layers;
@@ -40,7 +41,7 @@ mod portable {
 use glam::{UVec4, Vec2, Vec4};
 pub use interface::{Binding, BindingKind, Kernel, Paged, Resource, Slot};
 pub use portable::{
-    atlas::*, bake::*, bsdf::*, bvh::*, camera::*, ggx::*, ground::*, layers::*, lights::*, lobes::*,
+    atlas::*, bake::*, bsdf::*, bvh::*, camera::*, film::*, ggx::*, ground::*, layers::*, lights::*, lobes::*,
     material::*, maths::*, path::*, pixel::*, preview::*, projection::*, sequence::*, shot::*, signals::*,
     spatial::*, surface::*, temporal::*, texture::*, triangle::*, world::*,
 };

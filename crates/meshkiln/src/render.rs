@@ -21,7 +21,7 @@ const MOST_FRAMES: u32 = 100_000;
 /// The samples that a pixel gets at most when the noise is to decide.
 const SETTLING_SAMPLES: u32 = 4096;
 /// What is behind a model in the studio.
-const BACKDROP: Vec3 = Vec3::new(0.78, 0.79, 0.81);
+const BACKDROP: Vec3 = Vec3::new(0.47, 0.48, 0.5);
 /// The brightest that the middle of a model's tones may be when its own lamps add to the studio's.
 const MIDDLE_TONE: f32 = 0.4;
 
@@ -162,6 +162,7 @@ impl RenderOptions {
             denoise: DenoiseOptions { temporal, ..self.denoise },
             half_resolution: self.half_resolution,
             background: self.background.unwrap_or(backdrop),
+passes: !self.passes.is_empty(),
             ..stage::Options::default()
         }
     }

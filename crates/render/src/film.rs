@@ -2,13 +2,14 @@
 
 use std::time::Instant;
 
-use glam::UVec2;
+use glam::{UVec2, Vec4};
 use meshkiln_compute::{Outputs, Resident};
 use meshkiln_geometry::Progress;
 use meshkiln_kernels::{
-    self as kernels, AFRESH, Camera, CatchShadows, Frame, IsUnsettled, MASKED, Pixel, Ray, Settings, Shot,
-    TracePixel, Tuning,
+    self as kernels, AFRESH, Camera, CatchShadows, Frame, IsUnsettled, MASKED, Pixel, Quarters, Ray, Settings, Shot,
+    TracePixel, TraceQuarters, Tuning,
 };
+use rayon::prelude::*;
 
 use crate::{Error, Stage};
 
@@ -17,9 +18,28 @@ const PASS: u32 = 16;
 /// A GPU's pass is shorter, so that a dispatch can be.
 const GPU_PASS: u32 = 4;
 
+/// How much a pixel sees of the quarters along one axis, from the one before its own two to the one after. It is
+/// as wide as [`kernels::tent`].
+const QUARTER_WEIGHTS: [f32; 4] = [0.085, 0.415, 0.415, 0.085];
+
+/// What a film records.
+#[derive(Clone, Copy, Default, PartialEq)]
+pub(crate) enum Subject {
+    /// The scene, with all that the denoiser and the passes need.
+    #[default]
+    Scene,
+    /// Its colour alone.
+    Colour,
+    /// Its ground.
+    Ground,
+}
+
 #[derive(Default)]
 pub(crate) struct Film {
+    subject: Subject,
+    /// Empty for [`Subject::Colour`].
     pub pixels: Outputs<Pixel>,
+    quarters: Outputs<Quarters>,
     active: Outputs<u32>,
 }
 
@@ -32,12 +52,34 @@ pub(crate) struct Enough {
 }
 
 impl Film {
-    /// Replaces the pixels with those of `shot`, or of its ground. Returns the samples that were taken in all.
+    pub fn of(subject: Subject) -> Self {
+        Self { subject, ..Self::default() }
+    }
+
+    /// The colour and alpha of each pixel, with their noise.
+    pub fn colours(&self, size: UVec2) -> Result<Vec<Vec4>, Error> {
+        if self.subject != Subject::Colour {
+            return Ok(self.pixels.read(|pixels| pixels.par_iter().map(|p| p.radiance().extend(p.alpha)).collect())?);
+        }
+        let colour = |pixels: &[Quarters], id: u32| {
+            let (mut sum, mut count) = (Vec4::ZERO, 0.0);
+            for tap in (0..16).map(|tap| UVec2::new(tap % 4, tap / 4)) {
+                let at = (2 * UVec2::new(id % size.x, id / size.x) + tap).clamp(UVec2::ONE, 2 * size) - 1;
+                let (pixel, quarter) = (&pixels[(at.y / 2 * size.x + at.x / 2) as usize], (at.y % 2 * 2 + at.x % 2) as usize);
+                let weight = QUARTER_WEIGHTS[tap.x as usize] * QUARTER_WEIGHTS[tap.y as usize];
+                sum += pixel.sums[quarter] * weight;
+                count += pixel.counts[quarter] * weight;
+            }
+            sum / count
+        };
+        Ok(self.quarters.read(|pixels| (0..size.element_product()).into_par_iter().map(|id| colour(pixels, id)).collect())?)
+    }
+
+    /// Replaces the pixels with those of `shot`. Returns the samples that were taken in all.
     pub fn expose(
         &mut self,
         stage: &Stage,
         shot: Shot,
-        is_ground: bool,
         enough: Enough,
         report: &dyn Fn(f32) -> Result<(), Error>,
     ) -> Result<u64, Error> {
@@ -53,11 +95,11 @@ impl Film {
             let settings = Settings { samples, flags, ..shot.settings };
             let shot = &Shot { settings, active: self.active.as_input(Shot::ACTIVE, &mut active), ..shot };
             let (view, resident) = (&stage.view(), [&active, stage.resident(), &rays]);
-            if is_ground {
-                device.rerun(&CatchShadows { stage: view, shot }, count, &resident, &mut self.pixels)?;
-            } else {
-                device.rerun(&TracePixel { stage: view, shot }, count, &resident, &mut self.pixels)?;
-            }
+            match self.subject {
+                Subject::Scene => device.rerun(&TracePixel { stage: view, shot }, count, &resident, &mut self.pixels),
+                Subject::Colour => device.rerun(&TraceQuarters { stage: view, shot }, count, &resident, &mut self.quarters),
+                Subject::Ground => device.rerun(&CatchShadows { stage: view, shot }, count, &resident, &mut self.pixels),
+            }?;
             done += samples;
             total += sampled * u64::from(samples);
 
@@ -107,6 +149,6 @@ pub fn gather(
     let sample_bits = settings.samples.next_power_of_two().ilog2();
     let settings = Settings { flags: settings.flags | kernels::GATHERS, sample_bits, ..settings };
     let (shot, mut film) = (Shot { settings, camera, earlier: camera, rays, active: &[] }, Film::default());
-    film.expose(stage, shot, false, Enough::default(), &|done| Ok(progress.report("light", done)?))?;
+    film.expose(stage, shot, Enough::default(), &|done| Ok(progress.report("light", done)?))?;
     Ok(film.pixels.into_vec()?)
 }

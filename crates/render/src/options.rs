@@ -1,6 +1,7 @@
 use glam::{UVec2, Vec3, Vec4};
 
 use crate::Error;
+use crate::film::Subject;
 
 /// The most samples in a pixel.
 pub const MAX_SAMPLES: u32 = 65_536;
@@ -38,6 +39,8 @@ pub struct Options {
     pub background: Background,
     /// The height, in the scene's coordinates, of an invisible ground that catches shadows.
     pub ground: Option<f64>,
+    /// Whether [`Renderer::pass`](crate::Renderer::pass) will be called.
+    pub passes: bool,
     /// Chooses the random numbers.
     pub seed: u64,
 }
@@ -54,7 +57,8 @@ impl Default for Options {
             half_resolution: false,
             background: Background::Sky,
             ground: None,
-            seed: 0,
+            passes: false,
+seed: 0,
         }
     }
 }
@@ -83,6 +87,10 @@ impl Options {
             Some((option, _, cause)) => Err(Error::Option { option, cause }),
             None => Ok(self.denoise.check()?),
         }
+    }
+
+    pub(crate) fn subject(&self) -> Subject {
+        if self.denoise.is_on() || self.passes || self.noise.is_some() { Subject::Scene } else { Subject::Colour }
     }
 
     /// The size at which light is traced.

@@ -6,10 +6,10 @@ use glam::{DVec3, UVec2, Vec3A, Vec4};
 use meshkiln_compute::Device;
 use meshkiln_denoise::{Denoiser, Layer};
 use meshkiln_geometry::Progress;
-use meshkiln_kernels::{FAR, MOTION, Pixel, SURFACES_ONLY, Settings, Shot, TracePixel, luminance};
+use meshkiln_kernels::{FAR, MOTION, Pixel, SURFACES_ONLY, Settings, Shot, TracePixel, TraceQuarters, luminance};
 use rayon::prelude::*;
 
-use crate::film::{Enough, Film};
+use crate::film::{Enough, Film, Subject};
 use crate::{Error, Options, Pass, Picture, Stage, View};
 
 /// A picture with fewer samples than this gets this many camera rays for the denoiser's albedos and edges, unless
@@ -37,24 +37,21 @@ pub fn compile(device: &Device, options: &Options) -> Result<(), meshkiln_comput
     // A thread of its own, since drivers block and must not hold up the pool.
     std::thread::scope(|scope| {
         scope.spawn(|| options.denoise.is_on().then(|| meshkiln_denoise::compile(device, &options.denoise)));
-        device.compile::<TracePixel>()
+if options.subject() == Subject::Colour { device.compile::<TraceQuarters>() } else { device.compile::<TracePixel>() }
     })
 }
 
 impl Plate {
-    fn new(device: &Device, options: &Options, has_sharp: bool) -> Result<Self, Error> {
+    fn new(device: &Device, options: &Options, subject: Subject, has_sharp: bool) -> Result<Self, Error> {
         let denoiser =
             options.denoise.is_on().then(|| Denoiser::new(device.clone(), options.denoise)).transpose()?;
-        Ok(Self { lit: Film::default(), sharp: has_sharp.then(Film::default), denoiser })
+        Ok(Self { lit: Film::of(subject), sharp: has_sharp.then(Film::default), denoiser })
     }
 
-    fn colours(&self) -> Result<Vec<Vec4>, Error> {
+    fn colours(&self, size: UVec2) -> Result<Vec<Vec4>, Error> {
         Ok(match &self.denoiser {
             Some(denoiser) => denoiser.picture().read(|colours| colours.par_iter().copied().collect())?,
-            None => self
-                .lit
-                .pixels
-                .read(|pixels| pixels.par_iter().map(|p| p.radiance().extend(p.alpha)).collect())?,
+            None => self.lit.colours(size)?,
         })
     }
 }
@@ -66,8 +63,8 @@ impl Renderer {
         let is_coarse =
             options.samples < SHARP_SAMPLES && options.denoise.spatial && !options.denoise.temporal;
         Ok(Self {
-            scene: Plate::new(device, &options, options.half_resolution || is_coarse)?,
-            ground: options.ground.map(|_| Plate::new(device, &options, false)).transpose()?,
+            scene: Plate::new(device, &options, options.subject(), options.half_resolution || is_coarse)?,
+            ground: options.ground.map(|_| Plate::new(device, &options, Subject::Ground, false)).transpose()?,
             options,
             earlier: None,
             frames: 0,
@@ -98,7 +95,7 @@ impl Renderer {
                 seed,
                 bounces: options.bounces,
                 flags: flags | if options.denoise.temporal { MOTION } else { 0 },
-                texture_blur: (most_samples as f32).recip(),
+                texture_blur: (most_samples as f32).powf(-0.75),
                 reach: FAR,
                 ground: frame.local(DVec3::splat(options.ground.unwrap_or(0.0))).y,
             },
@@ -114,9 +111,7 @@ impl Renderer {
                 Enough { noise: None, time: enough.time.map(|(start, seconds)| (start, seconds / 5.0)) };
             ground.lit.expose(
                 stage,
-                shot(options.size, options.samples.min(256), 0),
-                true,
-                brief,
+                shot(options.size, options.samples.min(256), 0), brief,
                 &|_| report(0.0),
             )?;
         }
@@ -124,16 +119,13 @@ impl Renderer {
             sharp.expose(
                 stage,
                 shot(options.size, sharp_samples, SURFACES_ONLY),
-                false,
                 Enough::default(),
                 &|_| report(0.0),
             )?;
         }
         self.scene.lit.expose(
             stage,
-            shot(self.options.lit_size(), options.samples, 0),
-            false,
-            enough,
+            shot(self.options.lit_size(), options.samples, 0), enough,
             &report,
         )
     }
@@ -155,9 +147,9 @@ impl Renderer {
     /// Brings the frame that was traced and denoised to the host. Its alpha is how much of the background
     /// is hidden, until [`Picture::expose`] finishes it.
     pub fn picture(&self) -> Result<Picture, Error> {
-        let mut rgba = self.scene.colours()?;
+        let mut rgba = self.scene.colours(self.options.size)?;
         if let Some(ground) = &self.ground {
-            let colours = ground.colours()?;
+            let colours = ground.colours(self.options.size)?;
             let shade = |(scene, (pixel, colour)): (&mut Vec4, (&Pixel, &Vec4))| {
                 let (backdrop, full) = (Vec3A::from(pixel.unfiltered), pixel.diffuse_albedo.x);
                 let arrived = luminance(Vec3A::from_vec4(*colour) - backdrop);
@@ -173,7 +165,8 @@ impl Renderer {
         Ok(Picture { size: self.options.size, rgba })
     }
 
-    /// One of the other things that are known about each pixel of that frame. `scale` is that of the stage's frame.
+    /// One of the other things that are known about each pixel of that frame, if [`Options::passes`] is set.
+    /// `scale` is that of the stage's frame.
     pub fn pass(&self, pass: Pass, scale: f64) -> Result<Picture, Error> {
         let of_light = matches!(pass, Pass::Variance | Pass::Samples);
         let (film, size) = match &self.scene.sharp {

@@ -3,7 +3,7 @@
 use std::f64::consts::PI;
 use std::sync::Arc;
 
-use glam::{Vec3, Vec4};
+use glam::{DVec3, Vec3, Vec4};
 use meshkiln_compute::{Device, Resident};
 use meshkiln_kernels::{self as kernels, Albedos, Choice, Lamp, LightIndex, Lights, luminance};
 use meshkiln_trace::PackedWorld;
@@ -41,7 +41,7 @@ impl Stage {
         let powers =
             [4.0 * PI * CROSS_SECTION * f64::from(sky.mean), lamps.iter().map(power).sum(), PI * glowing];
         let index = LightIndex {
-            chances: chances(powers, !sky.choices.is_empty()),
+            chances: chances(powers, sky.choices.is_empty()),
             sky_size: sky.size,
             sky_cells: sky.cells,
             lamps: lamps.len() as u32,
@@ -107,14 +107,12 @@ fn power(lamp: &Lamp) -> f64 {
 }
 
 /// How often to draw the sky, a lamp and a triangle. A weak light may be all there is in some corner, so each kind
-/// gets a fair share. An even sky is never drawn, and where it is strong, some samples draw nothing.
-fn chances(powers: [f64; 3], draws_sky: bool) -> Vec3 {
-    let roots = glam::DVec3::from(powers).map(f64::sqrt);
-    let fair = (roots / roots.element_sum().max(1e-300))
-        .map(|share| if share > 0.0 { share + 0.2 } else { 0.0 })
-        .as_vec3();
-    let wanted = if draws_sky { fair } else { fair.with_x(0.0) * 2.0 };
-    wanted / wanted.element_sum().max(1.0)
+/// gets a fair share; but scattered rays find an even sky well enough, so that gets only its due.
+fn chances(powers: [f64; 3], is_sky_even: bool) -> Vec3 {
+    let shares = (DVec3::from(powers) / powers.iter().sum::<f64>().max(1e-300)).as_vec3();
+    let fair = shares.map(|share| if share > 0.0 { share.sqrt() + 0.2 } else { 0.0 });
+    let wanted = if is_sky_even { fair.with_x(shares.x.powi(2)) } else { fair };
+    wanted / wanted.element_sum().max(1e-30)
 }
 
 /// Lists the glowing triangles of each tree, and then the instances. Returns where that last list starts, and the

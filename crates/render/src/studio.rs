@@ -19,7 +19,7 @@ struct SoftBox {
 const KEY: SoftBox = SoftBox {
     bearing: Vec2::new(-42.0, 46.0),
     half_size: Vec2::new(0.36, 0.28),
-    radiance: Vec3A::new(5.6, 5.4, 5.1),
+    radiance: Vec3A::new(7.2, 7.0, 6.6),
 };
 const FILL: SoftBox = SoftBox {
     bearing: Vec2::new(58.0, 14.0),
@@ -57,7 +57,7 @@ impl Sky {
             let direction = from_equirectangular(
                 (UVec2::new(index % SIZE.x, index / SIZE.x).as_vec2() + 0.5) / SIZE.as_vec2(),
             );
-            let room = 0.26 + 0.24 * smooth_step(-0.25, 0.35, direction.y);
+            let room = 0.28 + 0.27 * smooth_step(-0.25, 0.35, direction.y);
             (lights.iter().map(|light| light(direction)).sum::<Vec3A>() + room).to_array()
         };
         Self::of_map(&Radiance {

@@ -3,6 +3,7 @@
 use std::ops::Range;
 
 use glam::{UVec4, Vec3, Vec4};
+use meshkiln_geometry::bvh::Effort;
 use meshkiln_geometry::{Bounds, TriangleMesh, bvh};
 use meshkiln_kernels::{Bvh, LEAF, Node, STACK_SIZE, Triangle};
 use rayon::prelude::*;
@@ -26,17 +27,18 @@ impl Tracer {
 
     /// Builds a tree in which rays find each triangle `lead` nearer than it is.
     pub fn with_leads(mesh: &TriangleMesh, lead: impl Fn(usize) -> f32 + Sync) -> Self {
-        Self::forest(mesh, std::slice::from_ref(&(0..mesh.triangles.len())), lead).0
+        Self::forest(mesh, std::slice::from_ref(&(0..mesh.triangles.len())), Effort::Quick, lead).0
     }
 
     /// Builds a tree for each of `groups`, which are runs of triangles without gaps, and returns their roots.
     pub(crate) fn forest(
         mesh: &TriangleMesh,
         groups: &[Range<usize>],
+effort: Effort,
         lead: impl Fn(usize) -> f32 + Sync,
     ) -> (Self, Vec<u32>) {
         let build = |group: &Range<usize>| {
-            bvh::Bvh::new(group.len(), LEAF_SIZE, |index| {
+            bvh::Bvh::with_effort(group.len(), LEAF_SIZE, effort, |index| {
                 padded(Bounds::of(mesh.corners(group.start + index)), lead(group.start + index))
             })
         };

@@ -5,6 +5,7 @@ use std::sync::Arc;
 
 use glam::{DAffine3, DMat4, Vec3, Vec4};
 use meshkiln_geometry::Bounds;
+use meshkiln_geometry::bvh::Effort;
 use meshkiln_kernels::{self as kernels, Hit, Instance, NO_CHILD, Transform, World, luminance};
 use meshkiln_scene::{FlatMesh, Frame, Hull, Material, Mesh, Pixels, Placement, Primitive, Scene};
 use rayon::prelude::*;
@@ -180,7 +181,7 @@ fn marked_forest(flat: &FlatMesh, trees: &[Range<usize>], materials: &[Material]
     };
     let (mut traits, leads): (Vec<u32>, Vec<f32>) = flat.parts.par_iter().map(describe).unzip();
     let (mut tracer, roots) =
-        Tracer::forest(&flat.mesh, trees, |triangle| leads[part_of(&flat.parts, triangle)]);
+        Tracer::forest(&flat.mesh, trees, Effort::Thorough, |triangle| leads[part_of(&flat.parts, triangle)]);
     let placed_once = flat.parts.partition_point(|part| part.triangles.end <= trees[0].end);
     let outlines = outline_parts(flat, &flat.parts[..placed_once], materials, &tracer);
     traits

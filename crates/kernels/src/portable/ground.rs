@@ -20,7 +20,7 @@ pub fn catch_shadows(id: u32, last: Pixel, stage: &Stage, shot: &Shot) -> Pixel 
     let mut pending = Pending::empty();
     let first = pixel.samples as u32;
     for sample in first..first + shot.settings.samples {
-        let start = shot.start(id, sample);
+        let start = shot.start(id, sample, true);
         let direction = Vec3A::from(start.ray.direction);
         pixel.unfiltered += Vec3::from(shot.backdrop(Vec3A::from_vec4(stage.lights.sky_towards(direction))));
         let height = start.ray.origin.y - shot.settings.ground;
@@ -46,7 +46,7 @@ pub fn catch_shadows(id: u32, last: Pixel, stage: &Stage, shot: &Shot) -> Pixel 
             } else {
                 light = stage.lights.draw_light(&stage.world, spot.position, u);
                 let cosine = light.direction.y.max(0.0) / PI;
-                light.weight *= cosine;
+                light.weight *= if u.x < stage.lights.even_chance() { 0.0 } else { cosine };
                 if light.pdf > 0.0 {
                     light.weight *= power_weight(light.pdf, cosine);
                 }

@@ -212,8 +212,20 @@ impl Lights<'_> {
         self.sky_texel(place).extend(self.sky_density(chance, direction))
     }
 
+    /// The chance of drawing the sky if it is even, and otherwise zero. Such a sky has no direction of its own:
+    /// [`Lights::draw_light`] gives just its radiance.
+    #[inline(always)]
+    pub fn even_chance(&self) -> f32 {
+        if self.index.sky_size.x == 1 { self.index.chances.x } else { 0.0 }
+    }
+
     #[inline(always)]
     fn draw_sky(&self, u: Vec2) -> Incident {
+        if self.index.sky_size.x == 1 {
+            let mut light = Incident::dark();
+            light.weight = Vec3A::from_vec4(self.sky[0]);
+            return light;
+        }
         let cells = self.index.sky_cells;
         let row = self.choose(0, cells.y, u.x);
         let column = self.choose(cells.y + row.index * cells.x, cells.x, u.y);

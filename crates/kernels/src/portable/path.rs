@@ -12,7 +12,7 @@ use super::material::{Appearance, DOUBLE_SIDED, EMITS, UNLIT, VOLUME};
 use super::maths::{luminance, power_weight};
 use super::pixel::Pixel;
 use super::sequence::Sequence;
-use super::shot::{GATHERS, LIGHTS_ALONE, MASKED, MOTION, SKY_ONLY, SURFACES_ONLY, Shot, Stage, Start};
+use super::shot::{GATHERS, LIGHTS_ALONE, MOTION, SKY_ONLY, SURFACES_ONLY, Shot, Stage, Start};
 use super::surface::Place;
 use super::triangle::{Hit, MISS, ONE_SIDED, OUTLINE, Ray, Rules, SEE_THROUGH};
 use super::world::{MOST_VEILS, Spot};
@@ -23,22 +23,24 @@ const MOST_MIRRORS: u32 = 4;
 /// The roughness up to which a reflection moves as the things in it do.
 const SMOOTH: f32 = 0.25;
 /// How fast the area that textures are averaged over widens after a rough bounce.
-const BOUNCE_SPREAD: f32 = 0.02;
+const BOUNCE_SPREAD: f32 = 0.1;
 /// A path this bright is always followed, and a darker one by chance.
 const ROULETTE: f32 = 0.5;
 
 /// A path on its way from the camera.
-struct Path {
+pub struct Path {
     ray: Ray,
     throughput: Vec3A,
     /// What a unit of length absorbs where the path now runs.
     absorption: Vec3A,
     /// The share of what the path now finds that the guiding surface reflects diffusely.
     diffuse_share: Vec3A,
-    /// The light found so far, sorted as in [`Pixel`].
-    diffuse: Vec3A,
-    specular: Vec3A,
-    unfiltered: Vec3A,
+    /// The light found so far, for [`Pixel::diffuse`].
+    pub diffuse: Vec3A,
+    /// That for [`Pixel::specular`].
+    pub specular: Vec3A,
+    /// That for [`Pixel::unfiltered`].
+    pub unfiltered: Vec3A,
     /// The density of the ray's direction.
     pdf: f32,
     /// The length of the rays before this one.
@@ -107,7 +109,7 @@ impl Path {
                 shot.add_motion(pixel, 1.0, mirror, mirror);
             }
         }
-        self.receive(radiance, sky.w, shot);
+        self.receive(radiance, sky.w + stage.lights.even_chance() * self.pdf, shot);
     }
 
     /// Notes how far the reflection of something `distance` along the ray has moved.
@@ -133,13 +135,22 @@ impl Path {
         u: Vec3,
         pending: &mut Pending,
     ) {
-        let light = stage.lights.draw_light(&stage.world, spot.position, u);
+        let mut light = stage.lights.draw_light(&stage.world, spot.position, u);
+        // An even sky is best drawn as the surface scatters. That is a second such ray, but a cheap one.
+        let even_chance = stage.lights.even_chance();
+        if u.x < even_chance {
+            light.direction = bsdf.draw_direction(Vec3::new(u.x / even_chance, u.y, u.z));
+        }
         if light.weight.max_element() <= 0.0 {
             return;
         }
         let response = bsdf.respond(light.direction);
-        if (response.diffuse + response.specular).max_element() <= 0.0 {
+        if (response.diffuse + response.specular).max_element() <= 0.0 || light.direction.length_squared() == 0.0 {
             return;
+        }
+        if u.x < even_chance {
+            light.pdf = (even_chance * response.pdf).max(1e-12);
+            light.weight /= light.pdf;
         }
         let ray =
             spot.ray_towards(light.direction, (light.distance * 0.9999 - 1e-5).min(shot.settings.reach));
@@ -249,7 +260,7 @@ impl Stage<'_> {
 
     /// Follows one sample, adds its guides to the sums of `pixel`, and returns the path with its light.
     #[inline(always)]
-    fn follow(&self, pixel: &mut Pixel, shot: &Shot, start: &Start, pending: &mut Pending) -> Path {
+    pub fn follow(&self, pixel: &mut Pixel, shot: &Shot, start: &Start, pending: &mut Pending) -> Path {
         let mut path = Path::along(start.ray);
         let has_lights = self.lights.index.chances.max_element() > 0.0;
         while path.veils < MOST_VEILS {
@@ -366,37 +377,4 @@ impl Stage<'_> {
         }
         path
     }
-}
-
-/// Pixel `id`, with more samples.
-#[inline(always)]
-pub fn trace_pixel(id: u32, last: Pixel, stage: &Stage, shot: &Shot) -> Pixel {
-    if (shot.has(MASKED) && shot.active[id as usize] == 0)
-        || (shot.has(GATHERS) && shot.rays[id as usize].far == 0.0)
-    {
-        return last;
-    }
-    let mut pixel = shot.resumed(last);
-    let mut pending = Pending::empty();
-    let first = pixel.samples as u32;
-    for sample in first..first + shot.settings.samples {
-        let start = shot.start(id, sample);
-        let path = stage.follow(&mut pixel, shot, &start, &mut pending);
-        let diffuse = luminance(path.diffuse);
-        let specular = luminance(path.specular);
-        let all = diffuse + specular + luminance(path.unfiltered);
-        // The test also fails for NaN, which one degenerate triangle could otherwise spread over the picture.
-        if all < 1e18 {
-            pixel.diffuse += Vec3::from(path.diffuse);
-            pixel.diffuse_square += diffuse * diffuse;
-            pixel.specular += Vec3::from(path.specular);
-            pixel.specular_square += specular * specular;
-            pixel.unfiltered += Vec3::from(path.unfiltered);
-            pixel.square += all * all;
-        }
-        pixel.alpha += 1.0;
-    }
-    pixel.samples += shot.settings.samples as f32;
-    pixel.rescale(1.0 / pixel.samples);
-    pixel
 }

@@ -18,7 +18,7 @@ pub fn preview_pixel(id: u32, stage: &Stage, shot: &Shot) -> Vec4 {
     let mut pending = Pending::empty();
     let mut sum = Vec4::ZERO;
     for sample in 0..shot.settings.samples {
-        let mut ray = shot.start(id, sample).ray;
+        let mut ray = shot.start(id, sample, true).ray;
         let mut clear = Vec3A::ONE;
         let mut seen = Vec3A::ZERO;
         for _ in 0..MOST_LAYERS {

@@ -82,8 +82,8 @@ pub struct Start {
     pub sequence: Sequence,
     /// The ray.
     pub ray: Ray,
-    /// Where in the picture it passes.
-    pub place: Vec2,
+    /// How far from the pixel's centre it passes.
+    pub offset: Vec2,
 }
 
 impl Shot<'_> {
@@ -103,21 +103,22 @@ impl Shot<'_> {
         last
     }
 
-    /// The start of a sample of pixel `id`.
+    /// The start of a sample of pixel `id`: within the pixel, or if it `is_spread`, as far out as the
+    /// pixel sees.
     #[inline(always)]
-    pub fn start(&self, id: u32, sample: u32) -> Start {
+    pub fn start(&self, id: u32, sample: u32, is_spread: bool) -> Start {
         let pixel = UVec2::new(id % self.camera.size.x, id / self.camera.size.x);
         let sequence = Sequence::new(pixel, sample, self.settings.sample_bits, self.settings.seed);
         let u = sequence.numbers(0);
-        let place = pixel.as_vec2() + 0.5 + tent(Vec2::new(u.x, u.y));
+        let offset: Vec2 = if is_spread { tent(Vec2::new(u.x, u.y)) } else { Vec2::new(u.x, u.y) - 0.5 };
         if self.has(GATHERS) {
-            return Start { sequence, ray: self.rays[id as usize], place };
+            return Start { sequence, ray: self.rays[id as usize], offset };
         }
         let mut lens = Vec3::ZERO;
         if self.camera.aperture > 0.0 {
             lens = sequence.numbers(1);
         }
-        Start { sequence, ray: self.camera.ray_through(place, Vec2::new(lens.x, lens.y)), place }
+        Start { sequence, ray: self.camera.ray_through(pixel.as_vec2() + 0.5 + offset, Vec2::new(lens.x, lens.y)), offset }
     }
 
     /// What the camera sees where it sees no surface.
