@@ -33,10 +33,10 @@ impl Default for Options {
             temporal: true,
             iterations: 5,
             kernel: 3,
-            normal_tolerance: 0.3,
+            normal_tolerance: 0.4,
             depth_tolerance: 2.0,
-            roughness_tolerance: 0.4,
-            light_tolerance: 2.5,
+            roughness_tolerance: 0.5,
+            light_tolerance: 2.2,
             history: 32,
         }
     }

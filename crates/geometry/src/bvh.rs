@@ -96,7 +96,12 @@ impl Bvh {
     }
 
     /// [`Bvh::new`], trying as hard as `effort` says.
-    pub fn with_effort(count: usize, leaf_size: usize, effort: Effort, bounds_of: impl Fn(usize) -> Bounds + Sync) -> Self {
+    pub fn with_effort(
+        count: usize,
+        leaf_size: usize,
+        effort: Effort,
+        bounds_of: impl Fn(usize) -> Bounds + Sync,
+    ) -> Self {
         let item = |index: usize| {
             let Bounds { min, max } = bounds_of(index);
             Item { min, index: index as u32, max }
@@ -184,7 +189,9 @@ fn split(items: &mut [Item], depth: u32, Rule { leaf_size, effort }: Rule) -> Op
         return Some(middle);
     }
 
-    let bin_of = |item: &Item, axis: usize| (((centre(item, axis) - centres.min[axis]) * scales[axis]) as usize).min(BINS - 1);
+    let bin_of = |item: &Item, axis: usize| {
+        (((centre(item, axis) - centres.min[axis]) * scales[axis]) as usize).min(BINS - 1)
+    };
     let best_plane = |axis: usize| {
         let mut bins = [(Span::EMPTY, 0.0f32); BINS];
         for item in sample.clone() {
@@ -195,7 +202,9 @@ fn split(items: &mut [Item], depth: u32, Rule { leaf_size, effort }: Rule) -> Op
         (axis, plane, cost)
     };
     let others = (0..3).filter(|&axis| !is_quick && axis != longest && scales[axis].is_normal());
-    let (axis, plane, _) = others.map(best_plane).fold(best_plane(longest), |best, other| if other.2 < best.2 { other } else { best });
+    let (axis, plane, _) = others
+        .map(best_plane)
+        .fold(best_plane(longest), |best, other| if other.2 < best.2 { other } else { best });
 
     // Swapping every item avoids a branch that no predictor can learn.
     let mut middle = 0;

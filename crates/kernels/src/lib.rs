@@ -26,6 +26,7 @@ mod portable {
     pub mod path;
     pub mod pixel;
     pub mod preview;
+    pub mod probe;
     pub mod projection;
     pub mod sequence;
     pub mod shot;
@@ -41,9 +42,9 @@ mod portable {
 use glam::{UVec4, Vec2, Vec4};
 pub use interface::{Binding, BindingKind, Kernel, Paged, Resource, Slot};
 pub use portable::{
-    atlas::*, bake::*, bsdf::*, bvh::*, camera::*, film::*, ggx::*, ground::*, layers::*, lights::*, lobes::*,
-    material::*, maths::*, path::*, pixel::*, preview::*, projection::*, sequence::*, shot::*, signals::*,
-    spatial::*, surface::*, temporal::*, texture::*, triangle::*, world::*,
+    atlas::*, bake::*, bsdf::*, bvh::*, camera::*, film::*, ggx::*, ground::*, layers::*, lights::*,
+    lobes::*, material::*, maths::*, path::*, pixel::*, preview::*, probe::*, projection::*, sequence::*,
+    shot::*, signals::*, spatial::*, surface::*, temporal::*, texture::*, triangle::*, world::*,
 };
 
 /// Every kernel, as one WGSL module.

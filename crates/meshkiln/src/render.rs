@@ -54,6 +54,9 @@ pub struct RenderOptions {
     pub denoise: DenoiseOptions,
     /// Whether light is traced at half the width and height.
     pub half_resolution: bool,
+    /// Camera rays that give the denoiser its albedos and edges, if more than `samples`. By default four for each
+    /// sample, up to 16.
+    pub guide_samples: Option<u32>,
     /// Where to look from.
     pub camera: CameraOptions,
     /// What lights the model.
@@ -89,6 +92,7 @@ impl Default for RenderOptions {
             seconds,
             denoise,
             half_resolution,
+            guide_samples: None,
             camera: CameraOptions::default(),
             lighting: Lighting::Studio,
             environment_rotation: 0.0,
@@ -161,8 +165,9 @@ impl RenderOptions {
             seconds: self.seconds,
             denoise: DenoiseOptions { temporal, ..self.denoise },
             half_resolution: self.half_resolution,
+            guide_samples: self.guide_samples,
             background: self.background.unwrap_or(backdrop),
-passes: !self.passes.is_empty(),
+            passes: !self.passes.is_empty(),
             ..stage::Options::default()
         }
     }

@@ -6,8 +6,8 @@ use glam::{UVec2, Vec4};
 use meshkiln_compute::{Outputs, Resident};
 use meshkiln_geometry::Progress;
 use meshkiln_kernels::{
-    self as kernels, AFRESH, Camera, CatchShadows, Frame, IsUnsettled, MASKED, Pixel, Quarters, Ray, Settings, Shot,
-    TracePixel, TraceQuarters, Tuning,
+    self as kernels, AFRESH, Camera, CatchShadows, Frame, IsUnsettled, MASKED, Pixel, Quarters, Ray,
+    Settings, Shot, TracePixel, TraceQuarters, Tuning,
 };
 use rayon::prelude::*;
 
@@ -59,20 +59,25 @@ impl Film {
     /// The colour and alpha of each pixel, with their noise.
     pub fn colours(&self, size: UVec2) -> Result<Vec<Vec4>, Error> {
         if self.subject != Subject::Colour {
-            return Ok(self.pixels.read(|pixels| pixels.par_iter().map(|p| p.radiance().extend(p.alpha)).collect())?);
+            return Ok(self
+                .pixels
+                .read(|pixels| pixels.par_iter().map(|p| p.radiance().extend(p.alpha)).collect())?);
         }
         let colour = |pixels: &[Quarters], id: u32| {
             let (mut sum, mut count) = (Vec4::ZERO, 0.0);
             for tap in (0..16).map(|tap| UVec2::new(tap % 4, tap / 4)) {
                 let at = (2 * UVec2::new(id % size.x, id / size.x) + tap).clamp(UVec2::ONE, 2 * size) - 1;
-                let (pixel, quarter) = (&pixels[(at.y / 2 * size.x + at.x / 2) as usize], (at.y % 2 * 2 + at.x % 2) as usize);
+                let (pixel, quarter) =
+                    (&pixels[(at.y / 2 * size.x + at.x / 2) as usize], (at.y % 2 * 2 + at.x % 2) as usize);
                 let weight = QUARTER_WEIGHTS[tap.x as usize] * QUARTER_WEIGHTS[tap.y as usize];
                 sum += pixel.sums[quarter] * weight;
                 count += pixel.counts[quarter] * weight;
             }
             sum / count
         };
-        Ok(self.quarters.read(|pixels| (0..size.element_product()).into_par_iter().map(|id| colour(pixels, id)).collect())?)
+        Ok(self.quarters.read(|pixels| {
+            (0..size.element_product()).into_par_iter().map(|id| colour(pixels, id)).collect()
+        })?)
     }
 
     /// Replaces the pixels with those of `shot`. Returns the samples that were taken in all.
@@ -96,9 +101,15 @@ impl Film {
             let shot = &Shot { settings, active: self.active.as_input(Shot::ACTIVE, &mut active), ..shot };
             let (view, resident) = (&stage.view(), [&active, stage.resident(), &rays]);
             match self.subject {
-                Subject::Scene => device.rerun(&TracePixel { stage: view, shot }, count, &resident, &mut self.pixels),
-                Subject::Colour => device.rerun(&TraceQuarters { stage: view, shot }, count, &resident, &mut self.quarters),
-                Subject::Ground => device.rerun(&CatchShadows { stage: view, shot }, count, &resident, &mut self.pixels),
+                Subject::Scene => {
+                    device.rerun(&TracePixel { stage: view, shot }, count, &resident, &mut self.pixels)
+                }
+                Subject::Colour => {
+                    device.rerun(&TraceQuarters { stage: view, shot }, count, &resident, &mut self.quarters)
+                }
+                Subject::Ground => {
+                    device.rerun(&CatchShadows { stage: view, shot }, count, &resident, &mut self.pixels)
+                }
             }?;
             done += samples;
             total += sampled * u64::from(samples);

@@ -35,6 +35,9 @@ pub struct Options {
     pub denoise: meshkiln_denoise::Options,
     /// Whether light is traced at half the width and height, and the denoiser enlarges it.
     pub half_resolution: bool,
+    /// Camera rays that give the denoiser its albedos and edges, if more than `samples`. They follow no light. By
+    /// default four for each sample, up to 16.
+    pub guide_samples: Option<u32>,
     /// What is behind the scene.
     pub background: Background,
     /// The height, in the scene's coordinates, of an invisible ground that catches shadows.
@@ -55,10 +58,11 @@ impl Default for Options {
             seconds: None,
             denoise: Default::default(),
             half_resolution: false,
+            guide_samples: None,
             background: Background::Sky,
             ground: None,
             passes: false,
-seed: 0,
+            seed: 0,
         }
     }
 }
@@ -74,6 +78,11 @@ impl Options {
                 "must be from 1 to 16384 a side",
             ),
             ("samples", (1..=MAX_SAMPLES).contains(&self.samples), "must be from 1 to 65536"),
+            (
+                "guide-samples",
+                self.guide_samples.is_none_or(|count| count <= MAX_SAMPLES),
+                "must be at most 65536",
+            ),
             ("bounces", self.bounces <= 1024, "must be at most 1024"),
             ("noise", is_positive(self.noise), "must be above zero; 0.01 is about what can be seen"),
             ("seconds", is_positive(self.seconds), "must be above zero"),
@@ -90,7 +99,18 @@ impl Options {
     }
 
     pub(crate) fn subject(&self) -> Subject {
-        if self.denoise.is_on() || self.passes || self.noise.is_some() { Subject::Scene } else { Subject::Colour }
+        if self.denoise.is_on() || self.passes || self.noise.is_some() {
+            Subject::Scene
+        } else {
+            Subject::Colour
+        }
+    }
+
+    /// The samples of a second film for the denoiser's guides, if it needs one.
+    pub(crate) fn sharp_samples(&self) -> Option<u32> {
+        let wanted = self.guide_samples.unwrap_or((4 * self.samples).min(16));
+        (self.denoise.is_on() && (wanted > self.samples || self.half_resolution))
+            .then_some(wanted.max(self.samples.min(64)))
     }
 
     /// The size at which light is traced.

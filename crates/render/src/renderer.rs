@@ -6,15 +6,13 @@ use glam::{DVec3, UVec2, Vec3A, Vec4};
 use meshkiln_compute::Device;
 use meshkiln_denoise::{Denoiser, Layer};
 use meshkiln_geometry::Progress;
-use meshkiln_kernels::{FAR, MOTION, Pixel, SURFACES_ONLY, Settings, Shot, TracePixel, TraceQuarters, luminance};
+use meshkiln_kernels::{
+    FAR, MOTION, Pixel, SURFACES_ONLY, Settings, Shot, TracePixel, TraceQuarters, luminance,
+};
 use rayon::prelude::*;
 
 use crate::film::{Enough, Film, Subject};
 use crate::{Error, Options, Pass, Picture, Stage, View};
-
-/// A picture with fewer samples than this gets this many camera rays for the denoiser's albedos and edges, unless
-/// earlier frames stand in for them.
-const SHARP_SAMPLES: u32 = 16;
 
 /// What is rendered on its own: the scene, or its ground.
 struct Plate {
@@ -37,7 +35,11 @@ pub fn compile(device: &Device, options: &Options) -> Result<(), meshkiln_comput
     // A thread of its own, since drivers block and must not hold up the pool.
     std::thread::scope(|scope| {
         scope.spawn(|| options.denoise.is_on().then(|| meshkiln_denoise::compile(device, &options.denoise)));
-if options.subject() == Subject::Colour { device.compile::<TraceQuarters>() } else { device.compile::<TracePixel>() }
+        if options.subject() == Subject::Colour {
+            device.compile::<TraceQuarters>()
+        } else {
+            device.compile::<TracePixel>()
+        }
     })
 }
 
@@ -60,11 +62,12 @@ impl Renderer {
     /// A renderer for stages on `device`.
     pub fn new(device: &Device, options: Options) -> Result<Self, Error> {
         options.check()?;
-        let is_coarse =
-            options.samples < SHARP_SAMPLES && options.denoise.spatial && !options.denoise.temporal;
         Ok(Self {
-            scene: Plate::new(device, &options, options.subject(), options.half_resolution || is_coarse)?,
-            ground: options.ground.map(|_| Plate::new(device, &options, Subject::Ground, false)).transpose()?,
+            scene: Plate::new(device, &options, options.subject(), options.sharp_samples().is_some())?,
+            ground: options
+                .ground
+                .map(|_| Plate::new(device, &options, Subject::Ground, false))
+                .transpose()?,
             options,
             earlier: None,
             frames: 0,
@@ -84,9 +87,8 @@ impl Renderer {
             Enough { noise: options.noise, time: options.seconds.map(|seconds| (Instant::now(), seconds)) };
         let earlier = self.earlier.replace(*view).unwrap_or(*view);
         let seed = (options.seed ^ (options.seed >> 32)) as u32 ^ self.frames.wrapping_mul(0x9e37_79b9);
-        let sharp_samples =
-            if options.denoise.temporal { options.samples.min(SHARP_SAMPLES) } else { SHARP_SAMPLES };
-        let most_samples = options.samples.max(self.scene.sharp.as_ref().map_or(1, |_| sharp_samples));
+        let sharp_samples = options.sharp_samples().unwrap_or(0);
+        let most_samples = options.samples.max(sharp_samples);
         let shot = |size: UVec2, samples: u32, flags: u32| Shot {
             settings: Settings {
                 background: options.background.packed(),
@@ -109,11 +111,9 @@ impl Renderer {
         if let Some(ground) = &mut self.ground {
             let brief =
                 Enough { noise: None, time: enough.time.map(|(start, seconds)| (start, seconds / 5.0)) };
-            ground.lit.expose(
-                stage,
-                shot(options.size, options.samples.min(256), 0), brief,
-                &|_| report(0.0),
-            )?;
+            ground
+                .lit
+                .expose(stage, shot(options.size, options.samples.min(256), 0), brief, &|_| report(0.0))?;
         }
         if let Some(sharp) = &mut self.scene.sharp {
             sharp.expose(
@@ -123,11 +123,7 @@ impl Renderer {
                 &|_| report(0.0),
             )?;
         }
-        self.scene.lit.expose(
-            stage,
-            shot(self.options.lit_size(), options.samples, 0), enough,
-            &report,
-        )
+        self.scene.lit.expose(stage, shot(self.options.lit_size(), options.samples, 0), enough, &report)
     }
 
     /// Denoises the frame that was traced, if the options ask for that. A GPU is not waited for.

@@ -34,7 +34,7 @@ impl Tracer {
     pub(crate) fn forest(
         mesh: &TriangleMesh,
         groups: &[Range<usize>],
-effort: Effort,
+        effort: Effort,
         lead: impl Fn(usize) -> f32 + Sync,
     ) -> (Self, Vec<u32>) {
         let build = |group: &Range<usize>| {

@@ -55,6 +55,9 @@ pub struct Render {
     /// Trace light at half the width and height, for the denoiser to enlarge
     #[arg(long, help_heading = "Denoising")]
     half_resolution: bool,
+    /// Camera rays for the denoiser's albedos and edges [default: four for each sample, up to 16]
+    #[arg(long, value_name = "N", help_heading = "Denoising")]
+    guide_samples: Option<u32>,
     #[command(flatten)]
     read: TexturedReadArgs,
 }
@@ -142,6 +145,7 @@ impl Render {
             seconds,
             denoise: self.denoise.options(),
             half_resolution,
+            guide_samples: self.guide_samples,
             camera: self.camera.options(),
             lighting,
             environment_rotation,

@@ -20,6 +20,8 @@ use super::world::{MOST_VEILS, Spot};
 /// The roughness up to which a surface with no diffuse part is a mirror, and the most of them looked through.
 const MIRROR_ROUGHNESS: f32 = 0.08;
 const MOST_MIRRORS: u32 = 4;
+/// The albedo that a mirror counts for itself, so that the lights drawn there have one to be divided by.
+const MIRROR_ALBEDO: f32 = 0.03;
 /// The roughness up to which a reflection moves as the things in it do.
 const SMOOTH: f32 = 0.25;
 /// How fast the area that textures are averaged over widens after a rough bounce.
@@ -145,7 +147,9 @@ impl Path {
             return;
         }
         let response = bsdf.respond(light.direction);
-        if (response.diffuse + response.specular).max_element() <= 0.0 || light.direction.length_squared() == 0.0 {
+        if (response.diffuse + response.specular).max_element() <= 0.0
+            || light.direction.length_squared() == 0.0
+        {
             return;
         }
         if u.x < even_chance {
@@ -338,6 +342,9 @@ impl Stage<'_> {
             if path.is_seeking {
                 let is_mirror = bsdf.roughness < MIRROR_ROUGHNESS && bsdf.chances.x < 0.01 && !is_veil;
                 is_guide = !is_mirror || path.bounces >= MOST_MIRRORS.min(shot.settings.bounces);
+            }
+            if path.is_seeking && !is_guide && path.bounces == 0 {
+                pixel.specular_albedo += Vec3::from(path.throughput * MIRROR_ALBEDO);
             }
             if is_guide {
                 let is_counted = counts_all && is_veil;

@@ -118,7 +118,11 @@ impl Shot<'_> {
         if self.camera.aperture > 0.0 {
             lens = sequence.numbers(1);
         }
-        Start { sequence, ray: self.camera.ray_through(pixel.as_vec2() + 0.5 + offset, Vec2::new(lens.x, lens.y)), offset }
+        Start {
+            sequence,
+            ray: self.camera.ray_through(pixel.as_vec2() + 0.5 + offset, Vec2::new(lens.x, lens.y)),
+            offset,
+        }
     }
 
     /// What the camera sees where it sees no surface.

@@ -120,13 +120,7 @@ fn demodulated(light: Vec3A, square: f32, albedo: Vec3A, floor: f32, usual: f32)
 /// The guide of pixel `id` of the lighting.
 #[inline(always)]
 pub fn guide_pixel(id: u32, frame: &Frame) -> Vec4 {
-    if frame.tuning.size.x == frame.tuning.picture_size.x
-        && frame.tuning.size.y == frame.tuning.picture_size.y
-    {
-        // A pixel whose own samples all missed has no lighting to give, but can still receive some.
-        return frame.sharp[id as usize].guide(frame.tuning.roughness_scale);
-    }
-    frame.lit[id as usize].guide(frame.tuning.roughness_scale)
+    frame.surface_of(id).guide(frame.tuning.roughness_scale)
 }
 
 /// The lighting of pixel `id`.
@@ -134,6 +128,7 @@ pub fn guide_pixel(id: u32, frame: &Frame) -> Vec4 {
 pub fn demodulate_pixel(id: u32, frame: &Frame) -> Moments {
     let pixel = &frame.lit[id as usize];
     if pixel.coverage <= 0.0 {
+        // Its own samples all missed, so it has no lighting to give; but a sharp frame may have it receive some.
         return Moments {
             diffuse: Vec4::ZERO,
             specular: Vec4::ZERO,
@@ -173,6 +168,17 @@ impl Frame<'_> {
         let last_x = self.tuning.size.x as i32 - 1;
         let last_y = self.tuning.size.y as i32 - 1;
         y.min(last_y).max(0) as u32 * self.tuning.size.x + x.min(last_x).max(0) as u32
+    }
+
+    #[inline(always)]
+    fn is_full_size(&self) -> bool {
+        self.tuning.size.x == self.tuning.picture_size.x && self.tuning.size.y == self.tuning.picture_size.y
+    }
+
+    /// The best that is known about the surface in pixel `id` of the lighting.
+    #[inline(always)]
+    pub fn surface_of(&self, id: u32) -> Pixel {
+        if self.is_full_size() { self.sharp[id as usize] } else { self.lit[id as usize] }
     }
 
     /// Whether (`x`, `y`) is a pixel of the lighting.
@@ -215,9 +221,8 @@ pub fn recombine_pixel(id: u32, frame: &Frame) -> Vec4 {
     let pixel = &frame.sharp[id as usize];
     let mut colour = Vec3A::from(pixel.unfiltered);
     if pixel.coverage > 0.0 {
-        let is_same_size = frame.tuning.size.x == frame.tuning.picture_size.x
-            && frame.tuning.size.y == frame.tuning.picture_size.y;
-        let lighting: Lighting = if is_same_size { frame.lighting[id as usize] } else { frame.enlarged(id) };
+        let lighting: Lighting =
+            if frame.is_full_size() { frame.lighting[id as usize] } else { frame.enlarged(id) };
         colour += Vec3A::from(pixel.diffuse_albedo) * Vec3A::from_vec4(lighting.diffuse)
             + Vec3A::from(pixel.specular_albedo) * Vec3A::from_vec4(lighting.specular);
     }

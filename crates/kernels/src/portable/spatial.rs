@@ -11,6 +11,14 @@ use super::signals::{Frame, Lighting, falloff, guide_scales};
 
 /// With fewer samples than this, a pixel's own say too little about its variance.
 const YOUNG: f32 = 4.0;
+/// How much a difference in each channel counts.
+const CHANNELS: Vec4 = Vec4::new(0.3, 0.55, 0.15, 0.0);
+/// A squared difference in light, over its variance, that counts for nothing. Equal weights let blue noise cancel.
+const MERE_NOISE: f32 = 0.5;
+/// Pixels side by side see some of the same things, so their guides count as at most this unlike, unless they are
+/// as unlike as two charts of an atlas.
+const NEIGHBOUR: f32 = 2.0;
+const NEVER_MIXED: f32 = 1e6;
 /// The variance of a pixel that has no samples.
 const UNKNOWN: f32 = 1e12;
 
@@ -26,7 +34,7 @@ pub fn estimate_variance(id: u32, frame: &Frame) -> Lighting {
     let y = (id / frame.tuning.size.x) as i32;
     let is_young = centre.ages.x.min(centre.ages.y) < YOUNG;
     let radius: i32 = if is_young { 2 } else { 1 };
-    let scales = guide_scales(&frame.tuning, 2.0 * centre.slope) * 0.25;
+    let scales = guide_scales(&frame.tuning, 2.0 * centre.slope) * 0.1;
     let mut diffuse = Vec4::ZERO;
     let mut specular = Vec4::ZERO;
     let mut within = Vec2::ZERO;
@@ -85,7 +93,6 @@ pub fn filter_lighting(id: u32, frame: &Frame) -> Lighting {
     // The smoother the surface, the less its normal has to turn for a reflection to show something else.
     let gloss = 1.0 / (0.05 + frame.moments[id as usize].roughness).min(1.0);
     let specular_scales = scales * Vec4::new(gloss, gloss, gloss, 1.0);
-    let channels = Vec4::new(0.3, 0.55, 0.15, 0.0) * frame.tuning.per_light;
     let per_offset = 1.0 / (radius as f32 + 0.44);
 
     let mut sum = centre;
@@ -101,18 +108,21 @@ pub fn filter_lighting(id: u32, frame: &Frame) -> Lighting {
             let apart = (guide - own) * (guide - own);
             let diffuse = tap.diffuse - centre.diffuse;
             let specular = tap.specular - centre.specular;
-            let unlike_diffuse = (apart * scales
-                + diffuse * diffuse * channels / (tap.diffuse.w + centre.diffuse.w + 1e-12))
-                .dot(Vec4::ONE);
-            let unlike_specular = (apart * specular_scales
-                + specular * specular * channels / (tap.specular.w + centre.specular.w + 1e-12))
-                .dot(Vec4::ONE);
+            let noise =
+                Vec2::new(tap.diffuse.w + centre.diffuse.w, tap.specular.w + centre.specular.w) + 1e-12;
+            let light =
+                Vec2::new((diffuse * diffuse).dot(CHANNELS), (specular * specular).dot(CHANNELS)) / noise;
+            let mut shape = Vec2::new(apart.dot(scales), apart.dot(specular_scales));
+            if step == 1 && shape.x < NEVER_MIXED {
+                shape = shape.min(Vec2::splat(NEIGHBOUR));
+            }
+            let unlike = shape + (light - MERE_NOISE).max(Vec2::ZERO) * frame.tuning.per_light;
             let far = if guide.w > 0.0 {
                 (across * across + down * down) as f32 * per_offset / radius as f32
             } else {
                 8.0
             };
-            let weights = falloff(Vec4::new(unlike_diffuse, unlike_specular, 0.0, 0.0) + far);
+            let weights = falloff(Vec4::new(unlike.x, unlike.y, 0.0, 0.0) + far);
             sum.diffuse += tap.diffuse * Vec4::new(1.0, 1.0, 1.0, weights.x) * weights.x;
             sum.specular += tap.specular * Vec4::new(1.0, 1.0, 1.0, weights.y) * weights.y;
             totals += weights;

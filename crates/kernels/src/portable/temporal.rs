@@ -13,8 +13,8 @@ const DEPTH_TOLERANCE: f32 = 4.0;
 const NORMAL_TOLERANCE: f32 = 0.6;
 /// Standard errors from which history begins to be doubted.
 const DOUBT: f32 = 3.0;
-/// The least share of a new frame in the picture, where its samples are too few to anti-alias it.
-const NEW_PICTURE: f32 = 0.2;
+/// The share of a new frame in the picture, for each of its camera rays.
+const NEW_PICTURE: f32 = 0.25;
 
 /// What the previous frame left.
 #[derive(Clone, Copy)]
@@ -107,8 +107,8 @@ fn believed(history: Vec4, age: f32, around: Vec4, count: f32) -> f32 {
 #[inline(always)]
 pub fn blend_history(id: u32, frame: &Frame, history: &History) -> Moments {
     let mut new = frame.moments[id as usize];
-    let pixel = &frame.lit[id as usize];
-    if new.ages.x == 0.0 {
+    let pixel = frame.surface_of(id);
+    if pixel.coverage <= 0.0 {
         return new;
     }
     let x = (id % frame.tuning.size.x) as i32;
@@ -117,7 +117,7 @@ pub fn blend_history(id: u32, frame: &Frame, history: &History) -> Moments {
     let is_smooth = new.roughness < 0.25;
     let mut diffuse = Vec4::ZERO;
     let mut specular = Vec4::ZERO;
-    let mut count = 0.0f32;
+    let mut count = 1e-9f32;
     let mut further = Vec2::ZERO;
     for tap in 0i32..9 {
         let at = frame.clamped(x + tap % 3 - 1, y + tap / 3 - 1);
@@ -149,8 +149,8 @@ pub fn blend_history(id: u32, frame: &Frame, history: &History) -> Moments {
         believed(old.diffuse, old.ages.x, diffuse / count, count),
         believed(old.specular, old.ages.y, specular / count, count),
     )
-    .min(new.ages * (frame.tuning.history - 1.0));
-    let share = ages / (ages + new.ages);
+    .min(new.ages.max(Vec2::ONE) * (frame.tuning.history - 1.0));
+    let share = ages / (ages + new.ages).max(Vec2::splat(1e-20));
     new.diffuse = new.diffuse.lerp(old.diffuse, share.x);
     new.specular = new.specular.lerp(old.specular, share.y);
     new.ages += ages;
@@ -164,19 +164,38 @@ pub fn steady_pixel(id: u32, frame: &Frame, history: &History) -> Vec4 {
     let x = (id % size.x) as i32;
     let y = (id / size.x) as i32;
     let new = history.recombined[id as usize];
+    let share = NEW_PICTURE * frame.sharp[id as usize].samples;
+    if share >= 1.0 {
+        return new;
+    }
     let mut low = new;
     let mut high = new;
+    // An edge moves with what is in front.
+    let mut nearest = 1e30f32;
+    let mut motion = Vec2::ZERO;
     for tap in 0i32..9 {
         let column = (x + tap % 3 - 1).min(size.x as i32 - 1).max(0);
         let row = (y + tap / 3 - 1).min(size.y as i32 - 1).max(0);
         let near = history.recombined[(row as u32 * size.x + column as u32) as usize];
         low = low.min(near);
         high = high.max(near);
+        let pixel = &frame.sharp[(row as u32 * size.x + column as u32) as usize];
+        if tap & 1 == 0 && pixel.depth < nearest * pixel.coverage {
+            nearest = pixel.depth / pixel.coverage;
+            motion = pixel.motion / pixel.coverage;
+        }
     }
-    let pixel = &frame.sharp[id as usize];
-    let place = Vec2::new(x as f32, y as f32) + 0.5 + pixel.motion / pixel.coverage.max(1e-20);
-    if place.x < 0.0 || place.y < 0.0 || place.x >= size.x as f32 || place.y >= size.y as f32 {
+    let place = Vec2::new(x as f32, y as f32) + 0.5 + motion;
+    if nearest == 1e30
+        || place.x < 0.0
+        || place.y < 0.0
+        || place.x >= size.x as f32
+        || place.y >= size.y as f32
+    {
         return new;
     }
-    history.earlier_colour(frame, place).clamp(low, high).lerp(new, (NEW_PICTURE * pixel.samples).min(1.0))
+    history
+        .earlier_colour(frame, place)
+        .clamp(low, high)
+        .lerp(new, share)
 }
