@@ -3,6 +3,7 @@
 
 mod bounds;
 pub mod bvh;
+mod cells;
 mod groups;
 mod health;
 mod mesh;
@@ -13,6 +14,7 @@ pub mod shapes;
 pub mod topology;
 
 pub use bounds::Bounds;
+pub use cells::{Cells, positions};
 pub use groups::{DisjointSets, Groups};
 pub use health::{Health, Piece, pieces};
 pub use mesh::TriangleMesh;
