@@ -34,7 +34,7 @@ struct Everywhere {
     /// Threads to use, up to 1024 [default: all cores]
     #[arg(long, global = true, value_name = "N", value_parser = parse_threads)]
     threads: Option<NonZeroU16>,
-    /// Seeds the jobs that make random choices; none of these commands does
+    /// Seeds the jobs that make random choices
     #[arg(long, global = true, value_name = "N", default_value_t = 0)]
     seed: u64,
     /// Print nothing but errors and warnings
@@ -83,7 +83,7 @@ fn main() -> ExitCode {
         Device::Gpu => DeviceChoice::Gpu,
     };
     let runtime = Runtime::new(device, console.progress());
-    match pool.install(|| command.run(&runtime, &console)) {
+    match pool.install(|| command.run(&runtime, &console, everywhere.seed)) {
         Ok(()) => ExitCode::SUCCESS,
         Err(error) => console.fail(&error, if matches!(error, Error::Option { .. }) { 2 } else { 1 }),
     }

@@ -191,7 +191,7 @@ pub(crate) fn folder_of(file: &Path) -> &Path {
 }
 
 /// The real path of the plain file that `steps` lead to.
-fn follow(folder: &Path, steps: &[&str]) -> Option<PathBuf> {
+pub(crate) fn follow(folder: &Path, steps: &[&str]) -> Option<PathBuf> {
     let path = steps.iter().try_fold(folder.to_owned(), |path, step| entry(&path, step.as_ref()))?;
     path.canonicalize().ok().filter(|path| path.is_file())
 }

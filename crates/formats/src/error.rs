@@ -30,6 +30,9 @@ pub enum ReadFault {
         /// What is wrong there.
         cause: String,
     },
+    /// A file that people write themselves has a mistake. The text says where, and how to correct it.
+    #[error("{0}")]
+    Mistake(String),
     /// The file is sound, but uses something that cannot be read.
     #[error("{what} is not supported; {remedy}")]
     Unsupported {

@@ -23,8 +23,10 @@ mod ply;
 mod polygon;
 mod read;
 mod stl;
+pub mod synthesis;
 mod text;
 mod values;
+pub mod vox;
 mod window;
 mod write;
 

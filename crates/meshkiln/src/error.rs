@@ -40,6 +40,9 @@ pub enum Error {
     /// Unwrapping failed.
     #[error(transparent)]
     Unwrap(meshkiln_unwrap::Error),
+    /// Synthesis failed.
+    #[error(transparent)]
+    Synth(#[from] crate::synth::Failure),
     /// Baking failed.
     #[error(transparent)]
     Bake(meshkiln_bake::Error),

@@ -33,6 +33,7 @@ mod runtime;
 mod sample;
 mod shape;
 mod source;
+pub mod synth;
 mod timing;
 mod unwrap;
 
@@ -58,6 +59,6 @@ pub use unwrap::{AtlasReport, UnwrapOptions, UnwrapReport, unwrap};
 pub mod stages {
     pub use {
         meshkiln_bake as bake, meshkiln_compute as compute, meshkiln_remesh as remesh,
-        meshkiln_simplify as simplify, meshkiln_trace as trace, meshkiln_unwrap as unwrap,
+        meshkiln_simplify as simplify, meshkiln_synth as synth, meshkiln_trace as trace, meshkiln_unwrap as unwrap,
     };
 }

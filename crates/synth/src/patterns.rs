@@ -28,7 +28,9 @@ pub struct Patterns {
     /// The values in each.
     pub windows: Vec<Cells<u32>>,
     /// The label of the unturned window that starts at each place in the example.
-    pub example: Cells<Label>,
+    example: Cells<Label>,
+    /// How many labels, from the first, occur in the example's lowest layer.
+    pub in_lowest_layer: usize,
 }
 
 impl Patterns {
@@ -56,7 +58,7 @@ impl Patterns {
         let variants: Vec<_> = (0..symmetry).map(variant).collect();
         let mut labels: FxHashMap<Vec<u32>, usize> = FxHashMap::default();
         let (mut windows, mut weights, mut unturned) = (Vec::new(), Vec::new(), Vec::new());
-        let (mut window, mut turned) = (Vec::new(), Vec::new());
+        let (mut window, mut turned, mut in_lowest_layer) = (Vec::new(), Vec::new(), 0);
         for start in positions(starts.map(|count| 0..count)) {
             window.clear();
             let covered = positions([0, 1, 2].map(|axis| start[axis]..start[axis] + size[axis]));
@@ -71,6 +73,7 @@ impl Patterns {
                     labels.insert(turned.clone(), label);
                     windows.push(Cells { size, values: turned.clone() });
                     weights.push(0.0);
+                    in_lowest_layer += usize::from(start[2] == 0);
                 }
                 weights[label] += 1.0;
                 unturned.extend((k == 0).then_some(label as Label));
@@ -78,7 +81,7 @@ impl Patterns {
         }
         let axes = if example.size[2] == 1 { 2 } else { 3 };
         let rules = Rules::of_faces(weights, &Vec::from_iter((0..axes).map(|axis| faces(&windows, axis))))?;
-        Ok((Self { windows, example: Cells { size: starts, values: unturned } }, rules))
+        Ok((Self { windows, example: Cells { size: starts, values: unturned }, in_lowest_layer }, rules))
     }
 
     /// The label for the last row of a picture: the least of those on the example's last row that may sit

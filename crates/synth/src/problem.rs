@@ -80,7 +80,7 @@ impl<'a> Problem<'a> {
     }
 
     /// Whether the restrictions differ from cell to cell along `axis`.
-    pub(crate) fn varies_along(&self, axis: usize) -> bool {
+    pub fn varies_along(&self, axis: usize) -> bool {
         self.restrictions.size[axis] > 1
     }
 

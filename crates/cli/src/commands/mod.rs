@@ -4,6 +4,7 @@ mod bake;
 mod convert;
 mod info;
 mod remesh;
+mod synth;
 mod unwrap;
 
 use clap::Subcommand;
@@ -19,6 +20,8 @@ pub enum Command {
     Unwrap(unwrap::Unwrap),
     /// Bake the materials of one model onto another
     Bake(bake::Bake),
+    /// Make a new image, level or model in the manner of an example
+    Synth(Box<synth::Synth>),
     /// Write a model in another format, or smaller
     Convert(convert::Convert),
     /// Show what a model holds, and the health of its mesh
@@ -26,11 +29,12 @@ pub enum Command {
 }
 
 impl Command {
-    pub fn run(self, runtime: &Runtime, console: &Console) -> Result<(), Error> {
+    pub fn run(self, runtime: &Runtime, console: &Console, seed: u64) -> Result<(), Error> {
         match self {
             Self::Remesh(command) => command.run(runtime, console),
             Self::Unwrap(command) => command.run(runtime, console),
             Self::Bake(command) => command.run(runtime, console),
+            Self::Synth(command) => command.run(runtime, console, seed),
             Self::Convert(command) => command.run(console),
             Self::Info(command) => command.run(console),
         }

@@ -1,0 +1,19 @@
+//! MagicaVoxel `.vox` files, as a plain list of coloured voxels.
+
+mod faces;
+mod read;
+mod write;
+
+pub use read::read_vox;
+pub use write::{MAX_VOX_SIDE, write_vox};
+
+/// Coloured voxels in a box, with z up.
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
+pub struct Voxels {
+    /// The box's extents.
+    pub size: [u32; 3],
+    /// Each filled voxel's position, and its index into `palette`.
+    pub voxels: Vec<([u32; 3], u32)>,
+    /// Colours in sRGB, with alpha.
+    pub palette: Vec<[u8; 4]>,
+}
