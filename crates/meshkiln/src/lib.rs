@@ -59,6 +59,7 @@ pub use unwrap::{AtlasReport, UnwrapOptions, UnwrapReport, unwrap};
 pub mod stages {
     pub use {
         meshkiln_bake as bake, meshkiln_compute as compute, meshkiln_remesh as remesh,
-        meshkiln_simplify as simplify, meshkiln_synth as synth, meshkiln_trace as trace, meshkiln_unwrap as unwrap,
+        meshkiln_simplify as simplify, meshkiln_synth as synth, meshkiln_trace as trace,
+        meshkiln_unwrap as unwrap,
     };
 }

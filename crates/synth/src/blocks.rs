@@ -51,9 +51,15 @@ pub(crate) fn spans_within(problem: &Problem, axis: usize, block: usize, shifted
 }
 
 impl Job<'_> {
-    pub fn modify_all(&mut self, problem: &Problem, grid: &mut Cells<Label>, block: [usize; 3]) -> Result<(), Error> {
+    pub fn modify_all(
+        &mut self,
+        problem: &Problem,
+        grid: &mut Cells<Label>,
+        block: [usize; 3],
+    ) -> Result<(), Error> {
         let shifts = shifts([0, 1, 2].map(|axis| block[axis] < problem.size[axis])).into_iter();
-        let pass = |shift: [bool; 3]| [0, 1, 2].map(|axis| spans_within(problem, axis, block[axis], shift[axis]));
+        let pass =
+            |shift: [bool; 3]| [0, 1, 2].map(|axis| spans_within(problem, axis, block[axis], shift[axis]));
         self.modify(problem, grid, [0; 3], &Vec::from_iter(shifts.map(pass)))
     }
 
@@ -70,9 +76,13 @@ impl Job<'_> {
         for (number, pass) in passes.iter().enumerate() {
             let block = |index: [usize; 3]| {
                 let spans = [0, 1, 2].map(|axis| &pass[axis][index[axis]]);
-                let start = [0, 1, 2].map(|axis| (spans[axis].start - origin[axis]) as usize % problem.size[axis]);
+                let start =
+                    [0, 1, 2].map(|axis| (spans[axis].start - origin[axis]) as usize % problem.size[axis]);
                 let window = Window::new(problem, start, spans.map(|span| (span.end - span.start) as usize));
-                (window, mix_seed(mix_seed(options.seed, [number as u64]), spans.map(|span| span.start as u64)))
+                (
+                    window,
+                    mix_seed(mix_seed(options.seed, [number as u64]), spans.map(|span| span.start as u64)),
+                )
             };
             let blocks = Vec::from_iter(positions(pass.each_ref().map(|spans| 0..spans.len())).map(block));
             let largest = blocks.iter().map(|(window, _)| window.cells()).max().unwrap_or(1);
@@ -104,7 +114,7 @@ impl Job<'_> {
     }
 }
 
-fn solve_block(
+pub(crate) fn solve_block(
     search: &mut Search,
     problem: &Problem,
     window: Window,
@@ -120,13 +130,21 @@ fn solve_block(
 
 /// Solves the halves of a block that was too hard, so that it does not stay as it was. This ends, because a
 /// single cell is never too hard.
-fn split(search: &mut Search, problem: &Problem, window: Window, grid: &mut Cells<Label>, seed: u64, report: &mut Report) {
+fn split(
+    search: &mut Search,
+    problem: &Problem,
+    window: Window,
+    grid: &mut Cells<Label>,
+    seed: u64,
+    report: &mut Report,
+) {
     let axis = (0..3).rev().max_by_key(|&axis| window.size[axis]).unwrap_or(0);
     let (side, middle) = (window.size[axis], window.size[axis] / 2);
     for half in [0..middle, middle..side] {
         let (mut start, mut size) = ([0; 3], window.size);
         (start[axis], size[axis]) = (half.start, half.len());
-        let (part, seed) = (Window::new(problem, window.global(start), size), mix_seed(seed, [half.end as u64]));
+        let (part, seed) =
+            (Window::new(problem, window.global(start), size), mix_seed(seed, [half.end as u64]));
         match solve_block(search, problem, part, grid, seed, report) {
             Some(mut labels) => part.swap(grid, &mut labels),
             None => split(search, problem, part, grid, seed, report),

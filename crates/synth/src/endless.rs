@@ -29,12 +29,15 @@ pub fn solve_chunk(
     }
     let endless = [!problem.varies_along(0), !problem.varies_along(1), false];
     if (0..2).any(|axis| !endless[axis] && chunk[axis] != 0) {
-        return Err(Error::Unsuitable("ground, borders or pins bound the world on that axis, so it has only chunk 0"));
+        return Err(Error::Unsuitable(
+            "ground, borders or pins bound the world on that axis, so it has only chunk 0",
+        ));
     }
     let mut job = Job::new(problem, options, progress)?;
     let base = match base {
         Some(base) => {
-            let size = [0, 1, 2].map(|axis| if endless[axis] { base.size[axis].max(1) } else { problem.size[axis] });
+            let size =
+                [0, 1, 2].map(|axis| if endless[axis] { base.size[axis].max(1) } else { problem.size[axis] });
             let unfit = Error::Unsuitable("the base does not wrap validly, or is not as high as a chunk");
             problem.resized(size, endless).check(base).map_err(|_| unfit)?;
             base.clone()
@@ -47,10 +50,12 @@ pub fn solve_chunk(
     if block[..2].iter().any(|&side| side > 1 << 12) {
         return Err(Error::Unsuitable("the blocks of an endless world are at most 4096 cells wide"));
     }
-    let corner = [0, 1, 2].map(|axis| chunk.get(axis).map_or(0, |&at| i64::from(at) * problem.size[axis] as i64));
+    let corner =
+        [0, 1, 2].map(|axis| chunk.get(axis).map_or(0, |&at| i64::from(at) * problem.size[axis] as i64));
     let mut needed = [0, 1, 2].map(|axis| corner[axis]..corner[axis] + problem.size[axis] as i64);
     let mut passes = Vec::new();
-    for shift in shifts([0, 1, 2].map(|axis| endless[axis] || block[axis] < problem.size[axis])).iter().rev() {
+    for shift in shifts([0, 1, 2].map(|axis| endless[axis] || block[axis] < problem.size[axis])).iter().rev()
+    {
         let spans_along = |axis: usize| {
             if !endless[axis] {
                 return spans_within(problem, axis, block[axis], shift[axis]);
@@ -66,10 +71,13 @@ pub fn solve_chunk(
     let origin = needed.each_ref().map(|span| span.start);
     let padded = problem.resized(needed.map(|span| (span.end - span.start) as usize), [false; 3]);
     let phase = [0, 1, 2].map(|axis| origin[axis].rem_euclid(base.size[axis] as i64) as usize);
-    let mut grid = Cells::from_fn(padded.size, |cell| *base.wrapped([0, 1, 2].map(|axis| cell[axis] + phase[axis])));
+    let mut grid =
+        Cells::from_fn(padded.size, |cell| *base.wrapped([0, 1, 2].map(|axis| cell[axis] + phase[axis])));
     job.modify(&padded, &mut grid, origin, &passes)?;
     let crop = |grid: &Cells<Label>| {
-        Cells::from_fn(problem.size, |cell| grid[[0, 1, 2].map(|axis| cell[axis] + (corner[axis] - origin[axis]) as usize)])
+        Cells::from_fn(problem.size, |cell| {
+            grid[[0, 1, 2].map(|axis| cell[axis] + (corner[axis] - origin[axis]) as usize)]
+        })
     };
     let Solution { labels, frames, report } = job.finish(&padded, grid)?;
     Ok(Solution { labels: crop(&labels), frames: frames.iter().map(crop).collect(), report })

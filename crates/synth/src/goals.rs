@@ -114,17 +114,21 @@ impl Job<'_> {
             self.film.offer(|| grid.clone());
             fruitless += 1;
             // Wide neighbourhoods are tried as much more seldom as they cost more.
-            let radius = (0..fruitless.trailing_zeros()).fold(1, |radius: usize, _| radius + radius.div_ceil(3));
+            let radius =
+                (0..fruitless.trailing_zeros()).fold(1, |radius: usize, _| radius + radius.div_ceil(3));
             let window = Window::whole(problem).around(nudge.cell, radius);
-            for (label, (weight, plain)) in search.weights.iter_mut().zip(&problem.rules.weights).enumerate() {
-                *weight = plain * if nudge.is_strong && nudge.labels.contains(label as Label) { BIAS } else { 1.0 };
+            for (label, (weight, plain)) in search.weights.iter_mut().zip(&problem.rules.weights).enumerate()
+            {
+                *weight =
+                    plain * if nudge.is_strong && nudge.labels.contains(label as Label) { BIAS } else { 1.0 };
             }
             let narrow = |cell, set: &mut [u64]| {
                 if cell == nudge.cell {
                     intersect(set, &nudge.labels.0);
                 }
             };
-            let labels = search.fill(problem, window, grid, random.next(), 100 * window.cells() as u64, narrow);
+            let labels =
+                search.fill(problem, window, grid, random.next(), 100 * window.cells() as u64, narrow);
             self.report.add_work(&search);
             self.report.steps += window.cells() as u64;
             let Some(mut labels) = labels else { continue };
@@ -146,7 +150,12 @@ impl Job<'_> {
 }
 
 /// A nudge towards one of the goals that are not met, if there are any.
-fn nudge<'a>(problem: &'a Problem, grid: &Cells<Label>, standing: &Standing, random: &mut Random) -> Option<Nudge<'a>> {
+fn nudge<'a>(
+    problem: &'a Problem,
+    grid: &Cells<Label>,
+    standing: &Standing,
+    random: &mut Random,
+) -> Option<Nudge<'a>> {
     let missed = |&index: &usize| problem.counts[index].miss(standing.found[index]) > 0;
     let missed = Vec::from_iter((0..problem.counts.len()).filter(missed));
     let stray = standing.survey.as_ref().and_then(Survey::stray);
@@ -154,12 +163,23 @@ fn nudge<'a>(problem: &'a Problem, grid: &Cells<Label>, standing: &Standing, ran
     let Some(&index) = missed.get(random.below(missed.len() + usize::from(stray.is_some()))) else {
         let goal = Conflict::Path(stray?);
         let (cell, side) = standing.survey.as_ref()?.gap(problem, random);
-        return Some(Nudge { cell, labels: Cow::Borrowed(&problem.path.as_ref()?.exits[side]), is_strong, goal });
+        return Some(Nudge {
+            cell,
+            labels: Cow::Borrowed(&problem.path.as_ref()?.exits[side]),
+            is_strong,
+            goal,
+        });
     };
     let count = &problem.counts[index];
     let is_short = standing.found[index] < count.least;
-    let labels = if is_short { Cow::Borrowed(&count.labels) } else { Cow::Owned(problem.others_than(&count.labels)) };
+    let labels =
+        if is_short { Cow::Borrowed(&count.labels) } else { Cow::Owned(problem.others_than(&count.labels)) };
     let start = random.below(problem.cells());
     let wrong = (start..problem.cells()).chain(0..start).find(|&cell| !labels.contains(grid.values[cell]));
-    Some(Nudge { cell: grid.position(wrong.unwrap_or(start)), labels, is_strong, goal: Conflict::Count(index) })
+    Some(Nudge {
+        cell: grid.position(wrong.unwrap_or(start)),
+        labels,
+        is_strong,
+        goal: Conflict::Count(index),
+    })
 }

@@ -11,7 +11,7 @@ pub struct LabelSet(pub(crate) Vec<u64>);
 impl LabelSet {
     /// Those of `count` labels that `is_member` accepts.
     pub fn of(count: usize, mut is_member: impl FnMut(Label) -> bool) -> Self {
-        let mut words = vec![0; count.div_ceil(64)];
+        let mut words = vec![0; words_for(count)];
         (0..count).filter(|&label| is_member(label as Label)).for_each(|label| insert(&mut words, label));
         Self(words)
     }
@@ -25,6 +25,14 @@ impl LabelSet {
     /// Whether any of them is also in `words`.
     pub(crate) fn meets(&self, words: &[u64]) -> bool {
         self.0.iter().zip(words).any(|(own, other)| own & other != 0)
+    }
+}
+
+/// The length of a set of so many labels. Short sets come in few lengths, since each has its own code.
+pub(crate) fn words_for(labels: usize) -> usize {
+    match labels.div_ceil(64) {
+        words @ 5..=8 => words.next_multiple_of(2),
+        words => words,
     }
 }
 

@@ -28,9 +28,12 @@ impl Path {
         let (labels, walkable) = (rules.labels(), &self.exits[0]);
         let exits: [LabelSet; 6] = std::array::from_fn(|side| {
             LabelSet::of(labels, |label| {
-                let Some(sockets) = rules.sides.get(side).filter(|_| walkable.contains(label)) else { return false };
+                let Some(sockets) = rules.sides.get(side).filter(|_| walkable.contains(label)) else {
+                    return false;
+                };
                 let offered = sockets.offered.of(label.into()).iter();
-                let mut neighbours = offered.flat_map(|&socket| sockets.takers.of(socket as usize)).peekable();
+                let mut neighbours =
+                    offered.flat_map(|&socket| sockets.takers.of(socket as usize)).peekable();
                 neighbours.peek().is_some() && neighbours.all(|&other| walkable.contains(other as Label))
             })
         });
@@ -75,8 +78,14 @@ impl Survey {
         let cells = exits.values.len();
         let mut survey = Self { distance: 0, exits, ways: vec![(u32::MAX, 0); cells], strays: Vec::new() };
         let mut joined = DisjointSets::new(cells);
-        for (cell, position) in survey.exits.positions().enumerate().filter(|&(cell, _)| survey.exits.values[cell] != 0) {
-            for (next, _) in [1, 3, 5].iter().filter_map(|&side| survey.step(problem, position, side)).filter(|step| step.1 == 0) {
+        for (cell, position) in
+            survey.exits.positions().enumerate().filter(|&(cell, _)| survey.exits.values[cell] != 0)
+        {
+            for (next, _) in [1, 3, 5]
+                .iter()
+                .filter_map(|&side| survey.step(problem, position, side))
+                .filter(|step| step.1 == 0)
+            {
                 joined.join(cell as u32, next as u32);
             }
         }
@@ -87,7 +96,8 @@ impl Survey {
             (*ends, *last) = (*ends + 1, end);
         }
         let Some(&(_, home)) = groups.iter().max() else { return survey };
-        survey.strays = groups.iter().filter(|&&(ends, last)| ends > 0 && last != home).map(|group| group.1).collect();
+        survey.strays =
+            groups.iter().filter(|&&(ends, last)| ends > 0 && last != home).map(|group| group.1).collect();
         if !survey.strays.is_empty() {
             survey.find_ways(problem, home);
             survey.distance = survey.strays.iter().map(|&stray| survey.ways[stray].0 as usize).sum();

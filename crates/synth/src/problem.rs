@@ -121,19 +121,24 @@ impl<'a> Problem<'a> {
         }
         let first_fault = |fault: &(dyn Fn([usize; 3]) -> Option<Conflict> + Sync)| {
             let rows = (0..length * height).into_par_iter().with_min_len(1 + (1 << 16) / width);
-            let found = rows.find_map_first(|row| (0..width).find_map(|x| fault([x, row % length, row / length])));
+            let found =
+                rows.find_map_first(|row| (0..width).find_map(|x| fault([x, row % length, row / length])));
             found.map_or(Ok(()), Err)
         };
-        first_fault(&|cell| (!self.allowed(cell).contains(labels[cell])).then_some(Conflict::Restricted(cell)))?;
+        first_fault(&|cell| {
+            (!self.allowed(cell).contains(labels[cell])).then_some(Conflict::Restricted(cell))
+        })?;
         first_fault(&|cell| {
             (0..3).find_map(|axis| {
                 let (label, next) = (labels[cell], labels[self.neighbour(cell, 2 * axis + 1)?]);
                 let side = Side { axis, high: true };
-                let conflict = || Conflict::Neighbours { cell, labels: vec![label], side, beside: vec![next] };
+                let conflict =
+                    || Conflict::Neighbours { cell, labels: vec![label], side, beside: vec![next] };
                 (!self.rules.allows(axis, label, next)).then(conflict)
             })
         })?;
-        if let Some(index) = self.counts.iter().position(|count| count.miss(count.among(&labels.values)) > 0) {
+        if let Some(index) = self.counts.iter().position(|count| count.miss(count.among(&labels.values)) > 0)
+        {
             return Err(Conflict::Count(index));
         }
         let stray = self.path.as_ref().and_then(|path| path.survey(self, labels).stray());

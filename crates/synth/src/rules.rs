@@ -3,10 +3,12 @@
 //! On each side, labels that fit the same labels share a *socket*. Overlapping patterns offer one socket a
 //! side however many patterns fit it, so the rules grow with the labels and not with their square.
 
+use std::sync::OnceLock;
+
 use meshkiln_geometry::{Cells, Groups, positions};
 use rustc_hash::{FxHashMap, FxHashSet};
 
-use crate::labels::insert;
+use crate::labels::{insert, words_for};
 use crate::{Error, Label, MAX_LABELS};
 
 /// One of a cell's six sides.
@@ -37,7 +39,11 @@ pub(crate) struct Sockets {
 
 impl Sockets {
     fn new(sockets: usize, offers: impl Iterator<Item = (u32, u32)> + Clone, needed: Vec<u32>) -> Self {
-        Self { offered: Groups::new(needed.len(), offers), takers: Groups::by_label(sockets, &needed), needed }
+        Self {
+            offered: Groups::new(needed.len(), offers),
+            takers: Groups::by_label(sockets, &needed),
+            needed,
+        }
     }
 
     fn of_pairs(labels: usize, pairs: impl Iterator<Item = [Label; 2]>) -> Self {
@@ -70,13 +76,17 @@ impl Sockets {
 pub struct Rules {
     pub(crate) weights: Vec<f64>,
     pub(crate) sides: Vec<Sockets>,
+    /// AC-3's table, which all searches share.
+    pub(crate) table: OnceLock<Vec<u64>>,
 }
 
 impl Rules {
     /// Rules that allow, along each of two or three axes, the listed `[lower, higher]` pairs and no others.
     pub fn of_pairs(weights: Vec<f64>, axes: &[Vec<[Label; 2]>]) -> Result<Self, Error> {
         let labels = weights.len();
-        if !(2..=3).contains(&axes.len()) || axes.iter().flatten().flatten().any(|&l| usize::from(l) >= labels) {
+        if !(2..=3).contains(&axes.len())
+            || axes.iter().flatten().flatten().any(|&l| usize::from(l) >= labels)
+        {
             return Err(Error::Unsuitable("rules need two or three axes, and a weight for every label"));
         }
         let sides = axes.iter().flat_map(|pairs| {
@@ -120,7 +130,11 @@ impl Rules {
             return Err(Error::Unsuitable("rules need at least one label, and weights from 0 to 1e30"));
         }
         // A label of weight zero is still chosen where nothing else fits.
-        Ok(Self { weights: weights.into_iter().map(|weight| weight.max(1e-30)).collect(), sides })
+        Ok(Self {
+            weights: weights.into_iter().map(|weight| weight.max(1e-30)).collect(),
+            sides,
+            table: OnceLock::new(),
+        })
     }
 
     /// How many labels there are.
@@ -138,6 +152,6 @@ impl Rules {
 
     /// The length of a set of these labels.
     pub(crate) fn words(&self) -> usize {
-        self.labels().div_ceil(64)
+        words_for(self.labels())
     }
 }

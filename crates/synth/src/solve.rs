@@ -173,7 +173,8 @@ impl<'a> Job<'a> {
         problem.refute_goals(&window, &search).map_err(Error::Impossible)?;
         // The film's pauses fall between the looks at the pace, and so change nothing.
         let pause = if self.film.is_running() { 1 + problem.cells() as u64 / 64 } else { STRETCH };
-        let (mut next_look, mut furthest, mut lag, mut may_use_base) = (search.steps(), 0, 0, block.is_none());
+        let (mut next_look, mut furthest, mut lag, mut may_use_base) =
+            (search.steps(), 0, 0, block.is_none());
         loop {
             if search.steps() >= next_look {
                 let gain = search.settled().saturating_sub(furthest);
@@ -181,7 +182,10 @@ impl<'a> Job<'a> {
                 lag = (lag + STRETCH).saturating_sub(gain as u64 * STEPS_PER_CELL);
                 self.progress.report("solve", furthest as f32 / problem.cells() as f32)?;
             }
-            if lag > STALL && std::mem::take(&mut may_use_base) && let Some(grid) = self.repeated_base(problem) {
+            if lag > STALL
+                && std::mem::take(&mut may_use_base)
+                && let Some(grid) = self.repeated_base(problem)
+            {
                 self.report.add_work(&search);
                 return Ok((grid, Some(default_block(problem))));
             }

@@ -15,8 +15,10 @@ use values::Extents;
 use crate::console::Console;
 
 #[derive(Args)]
-#[command(after_help = "LABELS are colours (#rrggbb), tiles (road, or \"road 1\"), a model's numbers or a scene's \
-                        meshes, separated by commas; `empty` and `any` are labels too.")]
+#[command(
+    after_help = "LABELS are colours (#rrggbb), tiles (road, or \"road 1\"), a model's numbers or a scene's \
+                        meshes, separated by commas; `empty` and `any` are labels too."
+)]
 pub struct Synth {
     /// A picture, a tileset (.xml), a model (.txt), voxels (.vox), a scene of pieces, or a samples.xml of jobs
     #[arg(value_name = "EXAMPLE")]
@@ -107,7 +109,8 @@ impl Synth {
     pub fn run(self, runtime: &Runtime, console: &Console, seed: u64) -> Result<(), Error> {
         let Self { input, output, single, dialect, order, propagator, effort } = self;
         let block = single.block.map(|([x, y], z)| [x, y, z.unwrap_or(usize::MAX)]);
-        let solver = SolverOptions { seed, order: order.unwrap_or_default(), propagator, block, effort, frames: 0 };
+        let solver =
+            SolverOptions { seed, order: order.unwrap_or_default(), propagator, block, effort, frames: 0 };
         let first = output[0].clone();
         let written = if !is_job_file(&input)? {
             let (files, options, request) = single.into_parts(output, solver);
@@ -115,7 +118,9 @@ impl Synth {
         } else if single == Single::default() && output.len() == 1 {
             Files::run_jobs(&input, &first, dialect, (solver, order), &runtime.progress)?
         } else {
-            let cause = "must be one folder for a job file, which gives its own sizes, patterns and constraints".into();
+            let cause =
+                "must be one folder for a job file, which gives its own sizes, patterns and constraints"
+                    .into();
             return Err(Error::Option { option: "output", cause });
         };
         let report = &written.report;
@@ -141,7 +146,8 @@ impl Single {
             symmetry: self.symmetry.map_or(usual.symmetry, usize::from),
             periodic: !self.no_periodic_input,
         };
-        let borders = self.border.iter().flat_map(|(edges, labels)| edges.iter().map(|&edge| (edge, labels.clone())));
+        let borders =
+            self.border.iter().flat_map(|(edges, labels)| edges.iter().map(|&edge| (edge, labels.clone())));
         let request = Request {
             size: self.size.map(|(size, _)| size),
             layers: self.size.and_then(|(_, layers)| layers),

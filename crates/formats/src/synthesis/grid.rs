@@ -31,7 +31,8 @@ pub fn read_grid(path: &Path) -> Result<NamedCells, ReadError> {
     in_file(path, || {
         let Json { size, labels, cells }: Json<Vec<String>, Vec<Option<u32>>> =
             serde_json::from_slice(&read_text(path)?).map_err(|error| wrong(error.to_string()))?;
-        if cells.is_empty() || size.iter().fold(1usize, |all, &side| all.saturating_mul(side)) != cells.len() {
+        if cells.is_empty() || size.iter().fold(1usize, |all, &side| all.saturating_mul(side)) != cells.len()
+        {
             return Err(wrong(format!("{} cells do not fill the size {size:?}", cells.len())));
         }
         match cells.iter().flatten().find(|&&index| index as usize >= labels.len()) {
@@ -48,7 +49,11 @@ pub fn write_grid(target: Target, names: &[String], cells: &Cells<u32>) -> Resul
 }
 
 /// Writes a line for each row, with each cell's name followed by a comma and a space.
-pub fn write_text_rows(target: Target, names: &[String], cells: &Cells<u32>) -> Result<WriteReport, WriteError> {
+pub fn write_text_rows(
+    target: Target,
+    names: &[String],
+    cells: &Cells<u32>,
+) -> Result<WriteReport, WriteError> {
     target.write(|output| {
         output.finish(|file| {
             cells.values.chunks(cells.size[0]).try_for_each(|row| {

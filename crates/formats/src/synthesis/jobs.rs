@@ -121,12 +121,21 @@ pub fn is_job_file(path: &Path) -> Result<bool, ReadError> {
 /// Reads a job file. Without a `dialect`, its attributes and the folders beside it tell which it is in.
 pub fn read_jobs(path: &Path, dialect: Option<Dialect>) -> Result<JobFile, ReadError> {
     let read = |root: Element| {
-        let uses = |names: &[&str]| root.children().any(|job| names.iter().any(|name| job.text(name).is_some()));
+        let uses =
+            |names: &[&str]| root.children().any(|job| names.iter().any(|name| job.text(name).is_some()));
         let is_gumins = !uses(&["length", "blockWidth", "blockLength", "blockHeight"])
-            && (uses(&["size", "heuristic", "screenshots", "seed", "limit", "textOutput", "blackBackground"])
-                || folder_of(path).join("tilesets").is_dir());
+            && (uses(&[
+                "size",
+                "heuristic",
+                "screenshots",
+                "seed",
+                "limit",
+                "textOutput",
+                "blackBackground",
+            ]) || folder_of(path).join("tilesets").is_dir());
         let dialect = dialect.unwrap_or(if is_gumins { Dialect::Gumin } else { Dialect::Merrell });
-        let jobs = root.children().zip(1..).map(|(element, number)| job(element, number, dialect, folder_of(path)));
+        let jobs =
+            root.children().zip(1..).map(|(element, number)| job(element, number, dialect, folder_of(path)));
         match jobs.collect::<Result<Vec<_>, _>>()? {
             jobs if jobs.is_empty() => Err(root.mistake("has no jobs; add one")),
             jobs => Ok(JobFile { dialect, jobs }),
@@ -136,9 +145,14 @@ pub fn read_jobs(path: &Path, dialect: Option<Dialect>) -> Result<JobFile, ReadE
 }
 
 fn job(job: Element, number: usize, dialect: Dialect, folder: &Path) -> Result<Job, ReadFault> {
-    let kinds = [("overlapping", JobKind::Overlapping), ("simpletiled", JobKind::Tiles), ("tiledmodel", JobKind::Model)];
+    let kinds = [
+        ("overlapping", JobKind::Overlapping),
+        ("simpletiled", JobKind::Tiles),
+        ("tiledmodel", JobKind::Model),
+    ];
     let kind = kinds.into_iter().find_map(|(tag, kind)| job.is(tag).then_some(kind));
-    let kind = kind.ok_or_else(|| job.mistake("is no kind of job; use overlapping, simpletiled or tiledmodel"))?;
+    let kind =
+        kind.ok_or_else(|| job.mistake("is no kind of job; use overlapping, simpletiled or tiledmodel"))?;
     let name = job.required("name")?.to_owned();
     let side = job.whole("size")?.unwrap_or(if kind == JobKind::Overlapping { 48 } else { 24 });
     let (width, height) = (job.whole("width")?.unwrap_or(side), job.whole("height")?);
@@ -165,9 +179,10 @@ fn job(job: Element, number: usize, dialect: Dialect, folder: &Path) -> Result<J
         None if dialect == Dialect::Merrell => Heuristic::Scan,
         _ => Heuristic::Entropy,
     };
-    let outputs = job.value("screenshots", &format!("a number up to the limit of {MOST_OUTPUTS}"), |text| {
-        text.parse().ok().filter(|&count| count <= MOST_OUTPUTS)
-    })?;
+    let outputs =
+        job.value("screenshots", &format!("a number up to the limit of {MOST_OUTPUTS}"), |text| {
+            text.parse().ok().filter(|&count| count <= MOST_OUTPUTS)
+        })?;
     Ok(Job {
         number,
         kind,

@@ -18,7 +18,9 @@ const OBJECTS: &str = "<Objects>";
 pub fn read_model(path: &Path) -> Result<(Cells<Option<u32>>, Vec<u8>), ReadError> {
     in_file(path, || {
         let text = read_text(path)?;
-        let find = |text: &[u8], word: &str| text.windows(word.len()).position(|it| it.eq_ignore_ascii_case(word.as_bytes()));
+        let find = |text: &[u8], word: &str| {
+            text.windows(word.len()).position(|it| it.eq_ignore_ascii_case(word.as_bytes()))
+        };
         let (grid, rest) = text.split_at(find(&text, OBJECTS).unwrap_or(text.len()));
         let mut cursor = Cursor::new(grid);
         // The extents are on the fourth line, unless the heading shows that lines were added or lost.
@@ -50,18 +52,25 @@ fn labels(mut cursor: Cursor) -> Result<Cells<Option<u32>>, ReadFault> {
                 let number = str::from_utf8(word).ok().and_then(|word| word.parse().ok());
                 let wrong = || {
                     let word = word[..word.len().min(32)].escape_ascii();
-                    ReadFault::Mistake(format!("line {} has `{word}`; make it a whole number from 0", cursor.line))
+                    ReadFault::Mistake(format!(
+                        "line {} has `{word}`; make it a whole number from 0",
+                        cursor.line
+                    ))
                 };
                 numbers.push(Some(number.ok_or_else(wrong)?));
             }
         }
     }
     let Some((&[Some(x @ 1..), Some(y @ 1..), Some(z @ 1..)], labels)) = numbers.split_first_chunk() else {
-        return Err(ReadFault::Mistake(format!("has no extents; put three numbers from 1 after the line `{HEADING}`")));
+        return Err(ReadFault::Mistake(format!(
+            "has no extents; put three numbers from 1 after the line `{HEADING}`"
+        )));
     };
     let (needed, found) = (u128::from(x) * u128::from(y) * u128::from(z), labels.len());
     if needed != found as u128 {
-        let cause = format!("has {found} labels, and the extents {x} {y} {z} need {needed}; correct one or the other");
+        let cause = format!(
+            "has {found} labels, and the extents {x} {y} {z} need {needed}; correct one or the other"
+        );
         return Err(ReadFault::Mistake(cause));
     }
     let size @ [width, length, _] = [x, y, z].map(|side| side as usize);
@@ -86,7 +95,10 @@ pub fn write_model(target: Target, labels: &Cells<u32>, objects: &[u8]) -> Resul
     let [width, length, height] = labels.size;
     target.write(|output| {
         output.finish(|file| {
-            writeln!(file, "Made by meshkiln. Loaders count the lines of this file, so keep them as they are.\n")?;
+            writeln!(
+                file,
+                "Made by meshkiln. Loaders count the lines of this file, so keep them as they are.\n"
+            )?;
             writeln!(file, "{HEADING}\n{width} {length} {height}\n")?;
             for z in 0..height {
                 for x in 0..width {

@@ -50,8 +50,12 @@ impl Mosaic {
     pub fn size_of([columns, rows, _]: [usize; 3], tile: [usize; 2]) -> Result<[u32; 2], WriteFault> {
         let [width, height] = [columns.saturating_mul(tile[0]), rows.saturating_mul(tile[1])];
         if width.max(height) > MAX_IMAGE_SIDE as usize {
-            let cause = format!("the picture would be {width}x{height}, and the limit is {MAX_IMAGE_SIDE} a side");
-            return Err(WriteFault::Unsuitable { cause, remedy: "lower --size, or write .json or a Tiled map" });
+            let cause =
+                format!("the picture would be {width}x{height}, and the limit is {MAX_IMAGE_SIDE} a side");
+            return Err(WriteFault::Unsuitable {
+                cause,
+                remedy: "lower --size, or write .json or a Tiled map",
+            });
         }
         Ok([width as u32, height as u32])
     }
@@ -60,9 +64,13 @@ impl Mosaic {
     fn rows(&self, cells: &Cells<u32>, prefix: &[u8]) -> Vec<u8> {
         let (run, height) = (self.tile_size[0] * self.bytes_per_pixel, self.tile_size[1]);
         let mut rows = Vec::with_capacity((cells.values.len() * run + cells.size[1]) * height);
-        for (tiles, y) in cells.values.chunks(cells.size[0]).flat_map(|tiles| (0..height).map(move |y| (tiles, y))) {
+        for (tiles, y) in
+            cells.values.chunks(cells.size[0]).flat_map(|tiles| (0..height).map(move |y| (tiles, y)))
+        {
             rows.extend(prefix);
-            tiles.iter().for_each(|&tile| rows.extend(&self.bytes[(tile as usize * height + y) * run..][..run]));
+            tiles
+                .iter()
+                .for_each(|&tile| rows.extend(&self.bytes[(tile as usize * height + y) * run..][..run]));
         }
         rows
     }
@@ -102,7 +110,11 @@ pub fn write_mosaic(target: Target, mosaic: &Mosaic, cells: &Cells<u32>) -> Resu
 }
 
 /// Writes layers of one size as an animated PNG file, which rests on the last.
-pub fn write_animation(target: Target, mosaic: &Mosaic, frames: &[Cells<u32>]) -> Result<WriteReport, WriteError> {
+pub fn write_animation(
+    target: Target,
+    mosaic: &Mosaic,
+    frames: &[Cells<u32>],
+) -> Result<WriteReport, WriteError> {
     target.write(|output| {
         let size = Mosaic::size_of(frames.first().map_or([0; 3], |frame| frame.size), mosaic.tile_size)?;
         output.finish(|file| {

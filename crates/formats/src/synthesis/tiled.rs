@@ -17,7 +17,8 @@ pub fn write_tiled_map(
 ) -> Result<WriteReport, WriteError> {
     let ([width, height, _], [tile_width, tile_height], count) = (cells.size, mosaic.tile_size, names.len());
     let columns = count.isqrt().max(1);
-    let sheet = Cells::from_fn([columns, count.div_ceil(columns), 1], |[x, y, _]| ((y * columns + x) % count) as u32);
+    let sheet =
+        Cells::from_fn([columns, count.div_ceil(columns), 1], |[x, y, _]| ((y * columns + x) % count) as u32);
     // Tiled keeps 0 for a cell with no tile.
     let row = |row: &[u32]| Vec::from_iter(row.iter().map(|tile| (tile + 1).to_string())).join(",");
     let data = Vec::from_iter(cells.values.chunks(width).map(row)).join(",\n");

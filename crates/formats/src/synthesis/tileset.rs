@@ -56,7 +56,8 @@ pub struct Neighbours {
 impl Tileset {
     /// The file of a tile's own image, or of the image for one of its variants.
     pub fn image(&self, tile: &str, variant: Option<usize>) -> Option<&PathBuf> {
-        self.images.get(&variant.map_or_else(|| tile.to_owned(), |number| format!("{tile} {number}")).to_lowercase())
+        self.images
+            .get(&variant.map_or_else(|| tile.to_owned(), |number| format!("{tile} {number}")).to_lowercase())
     }
 }
 
@@ -69,7 +70,8 @@ fn tileset(path: &Path, set: Element) -> Result<Tileset, ReadFault> {
     if !set.is("set") {
         return Err(set.mistake("is the root; a tileset needs <set>, and a job file <samples>"));
     }
-    let tiles = set.all("tiles").flat_map(|list| list.all("tile")).map(tile).collect::<Result<Vec<_>, _>>()?;
+    let tiles =
+        set.all("tiles").flat_map(|list| list.all("tile")).map(tile).collect::<Result<Vec<_>, _>>()?;
     let mut neighbours = Vec::new();
     for list in set.children().filter(|list| list.is("neighbors") || list.is("neighbours")) {
         let turns = list.flag("turn")?.or(set.flag("turn")?).unwrap_or(true);
@@ -77,7 +79,11 @@ fn tileset(path: &Path, set: Element) -> Result<Tileset, ReadFault> {
             let is_vertical = rule.text("top").or(rule.text("bottom")).is_some();
             let [first, second] = if is_vertical { ["top", "bottom"] } else { ["left", "right"] };
             let pair = [reference(rule.required(first)?, &tiles), reference(rule.required(second)?, &tiles)];
-            neighbours.push(Neighbours { pair, is_vertical, turns: !is_vertical && rule.flag("turn")?.unwrap_or(turns) });
+            neighbours.push(Neighbours {
+                pair,
+                is_vertical,
+                turns: !is_vertical && rule.flag("turn")?.unwrap_or(turns),
+            });
         }
     }
     let subset = |subset: Element| {
@@ -94,8 +100,18 @@ fn tileset(path: &Path, set: Element) -> Result<Tileset, ReadFault> {
     let mut files = Vec::from_iter(fs::read_dir(&folder)?.flatten().map(|entry| entry.path()));
     files.sort();
     let pictures = files.into_iter().filter(|file| extension(file) == "png");
-    let images = pictures.filter_map(|file| Some((file.file_stem()?.to_string_lossy().to_lowercase(), file))).collect();
-    Ok(Tileset { dialect, unique: set.flag("unique")?.unwrap_or(false), tiles, neighbours, subsets, folder, images })
+    let images = pictures
+        .filter_map(|file| Some((file.file_stem()?.to_string_lossy().to_lowercase(), file)))
+        .collect();
+    Ok(Tileset {
+        dialect,
+        unique: set.flag("unique")?.unwrap_or(false),
+        tiles,
+        neighbours,
+        subsets,
+        folder,
+        images,
+    })
 }
 
 fn tile(tile: Element) -> Result<Tile, ReadFault> {
@@ -107,12 +123,18 @@ fn tile(tile: Element) -> Result<Tile, ReadFault> {
     let weight = tile.value("weight", "a number from 0, such as 0.5", |text| {
         text.parse().ok().filter(|weight| (0.0..1e30).contains(weight))
     })?;
-    Ok(Tile { name: tile.required("name")?.to_owned(), symmetry: symmetry.unwrap_or('X'), weight: weight.unwrap_or(1.0) })
+    Ok(Tile {
+        name: tile.required("name")?.to_owned(),
+        symmetry: symmetry.unwrap_or('X'),
+        weight: weight.unwrap_or(1.0),
+    })
 }
 
 /// `TILE` or `TILE k`, where a tile's own name may end in a number too.
 fn reference(text: &str, tiles: &[Tile]) -> TileRef {
-    let numbered = text.rsplit_once(char::is_whitespace).filter(|_| tiles.iter().all(|tile| tile.name != text));
-    let numbered = numbered.and_then(|(name, number)| Some((name.trim_end().to_owned(), number.parse().ok()?)));
+    let numbered =
+        text.rsplit_once(char::is_whitespace).filter(|_| tiles.iter().all(|tile| tile.name != text));
+    let numbered =
+        numbered.and_then(|(name, number)| Some((name.trim_end().to_owned(), number.parse().ok()?)));
     numbered.unwrap_or_else(|| (text.to_owned(), 0))
 }

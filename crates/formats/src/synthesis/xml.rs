@@ -14,7 +14,10 @@ const MOST_DEPTH: usize = 64;
 #[derive(Clone, Copy)]
 pub(super) struct Element<'a>(Node<'a, 'a>);
 
-pub(super) fn read_xml<T>(path: &Path, read: impl FnOnce(Element) -> Result<T, ReadFault>) -> Result<T, ReadFault> {
+pub(super) fn read_xml<T>(
+    path: &Path,
+    read: impl FnOnce(Element) -> Result<T, ReadFault>,
+) -> Result<T, ReadFault> {
     let bytes = read_text(path)?;
     let text = String::from_utf8_lossy(&bytes);
     let invalid = |cause: String| ReadFault::Mistake(format!("is not valid XML: {cause}; correct it"));

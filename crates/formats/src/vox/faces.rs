@@ -14,13 +14,15 @@ impl Voxels {
         let filled = FxHashSet::from_iter(self.voxels.iter().map(|&(position, _)| place(position)));
         let mut faces = Primitive { material: Some(0), ..Primitive::default() };
         for &(position, colour) in &self.voxels {
-            let [r, g, b, _] = self.palette[colour as usize].map(|byte| srgb_to_linear(f32::from(byte) / 255.0));
+            let [r, g, b, _] =
+                self.palette[colour as usize].map(|byte| srgb_to_linear(f32::from(byte) / 255.0));
             for (axis, sign) in [0, 1, 2].into_iter().flat_map(|axis| [(axis, -1), (axis, 1)]) {
                 let [out, u, v] = [0, 1, 2].map(|step| IVec3::AXES[(axis + step) % 3]);
                 if filled.contains(&(place(position) + out * sign)) {
                     continue;
                 }
-                let (start, around) = if sign > 0 { (out, [u, u + v, v]) } else { (IVec3::ZERO, [v, u + v, u]) };
+                let (start, around) =
+                    if sign > 0 { (out, [u, u + v, v]) } else { (IVec3::ZERO, [v, u + v, u]) };
                 let first = faces.positions.len() as u32;
                 faces.indices.extend([0, 1, 2, 0, 2, 3].map(|corner| first + corner));
                 for corner in [IVec3::ZERO].into_iter().chain(around).map(|it| place(position) + start + it) {

@@ -19,17 +19,23 @@ const MOST_SIDE: f64 = 65_536.0;
 pub fn read_vox(path: &Path) -> Result<Voxels, ReadError> {
     in_file(path, || {
         let file = dot_vox::load_bytes(&fs::read(path)?);
-        let file = file.map_err(|_| ReadFault::malformed("the file", "is cut short, or is not a MagicaVoxel file"))?;
+        let file =
+            file.map_err(|_| ReadFault::malformed("the file", "is cut short, or is not a MagicaVoxel file"))?;
         let placed = placed_models(&file)?;
-        let extent = |model: &dot_vox::Model| DVec3::from([model.size.x, model.size.y, model.size.z].map(f64::from));
-        let corners = placed.iter().flat_map(|(model, place)| [DVec3::ZERO, extent(model)].map(|it| place.transform_point3(it)));
-        let (min, max) = corners.fold((DVec3::MAX, DVec3::MIN), |(min, max), corner| (min.min(corner), max.max(corner)));
+        let extent =
+            |model: &dot_vox::Model| DVec3::from([model.size.x, model.size.y, model.size.z].map(f64::from));
+        let corners = placed
+            .iter()
+            .flat_map(|(model, place)| [DVec3::ZERO, extent(model)].map(|it| place.transform_point3(it)));
+        let (min, max) =
+            corners.fold((DVec3::MAX, DVec3::MIN), |(min, max), corner| (min.min(corner), max.max(corner)));
         if placed.is_empty() || (max - min).min_element() < 1.0 {
             return Err(ReadFault::malformed("the file", "shows no model"));
         }
         let count: usize = placed.iter().map(|(model, _)| model.voxels.len()).sum();
         if (max - min).max_element() > MOST_SIDE || count > MOST_VOXELS {
-            let what = format!("a scene past the limits of {MOST_SIDE} voxels a side and {MOST_VOXELS} in all");
+            let what =
+                format!("a scene past the limits of {MOST_SIDE} voxels a side and {MOST_VOXELS} in all");
             return Err(ReadFault::Unsupported { what, remedy: "save a part of it" });
         }
         let mut voxels = Vec::with_capacity(count);
@@ -63,10 +69,14 @@ fn placed_models(file: &DotVoxData) -> Result<Vec<(&dot_vox::Model, DAffine3)>, 
                 let own = frames.first().map_or(Some(DAffine3::IDENTITY), transform).ok_or_else(broken)?;
                 pending.extend((!is_hidden).then_some((*child, above * own, depth + 1)));
             }
-            SceneNode::Group { children, .. } => pending.extend(children.iter().rev().map(|&child| (child, above, depth + 1))),
+            SceneNode::Group { children, .. } => {
+                pending.extend(children.iter().rev().map(|&child| (child, above, depth + 1)))
+            }
             SceneNode::Shape { models, .. } => {
-                let model = models.first().and_then(|it| file.models.get(it.model_id as usize)).ok_or_else(broken)?;
-                let pivot = DVec3::from([model.size.x, model.size.y, model.size.z].map(|side| f64::from(side / 2)));
+                let model =
+                    models.first().and_then(|it| file.models.get(it.model_id as usize)).ok_or_else(broken)?;
+                let pivot =
+                    DVec3::from([model.size.x, model.size.y, model.size.z].map(|side| f64::from(side / 2)));
                 placed.push((model, above * DAffine3::from_translation(-pivot)));
             }
         }
@@ -79,7 +89,8 @@ fn transform(frame: &Frame) -> Option<DAffine3> {
     let code: usize = frame.attributes.get("_r").map_or(Some(4), |code| code.trim().parse().ok())?;
     let [first, second] = [code & 3, code >> 2 & 3];
     let columns = (first != second && first.max(second) < 3).then(|| [first, second, 3 - first - second])?;
-    let [x, y, z] = [0, 1, 2].map(|row| DVec3::AXES[columns[row]] * if code >> (4 + row) & 1 == 0 { 1.0 } else { -1.0 });
+    let [x, y, z] =
+        [0, 1, 2].map(|row| DVec3::AXES[columns[row]] * if code >> (4 + row) & 1 == 0 { 1.0 } else { -1.0 });
     let offset = frame.position().map_or(DVec3::ZERO, |at| DVec3::from([at.x, at.y, at.z].map(f64::from)));
     Some(DAffine3::from_mat3_translation(DMat3::from_cols(x, y, z).transpose(), offset))
 }

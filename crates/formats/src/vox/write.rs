@@ -14,7 +14,9 @@ const MODEL: usize = 256;
 /// Writes voxels with up to 255 colours, as several models if one cannot hold them.
 pub fn write_vox(target: Target, voxels: &Voxels) -> Result<WriteReport, WriteError> {
     target.write(|output| {
-        let fits = |(position, colour): &([u32; 3], u32)| *colour < 255 && (0..3).all(|axis| position[axis] < voxels.size[axis]);
+        let fits = |(position, colour): &([u32; 3], u32)| {
+            *colour < 255 && (0..3).all(|axis| position[axis] < voxels.size[axis])
+        };
         if voxels.size.iter().any(|&side| side > MAX_VOX_SIDE) || !voxels.voxels.iter().all(fits) {
             let cause = format!("a .vox file holds 255 colours, and {MAX_VOX_SIDE} voxels a side");
             return Err(WriteFault::Unsuitable { cause, remedy: "write .json or .glb" });
@@ -32,13 +34,15 @@ pub fn write_vox(target: Target, voxels: &Voxels) -> Result<WriteReport, WriteEr
             layer_id,
         };
         let children = (0..parts.values.len() as u32).map(|part| 2 + 2 * part).collect();
-        let mut scenes = vec![node(1, Dict::new(), u32::MAX), SceneNode::Group { attributes: Dict::new(), children }];
+        let mut scenes =
+            vec![node(1, Dict::new(), u32::MAX), SceneNode::Group { attributes: Dict::new(), children }];
         let mut models = Vec::new();
         for (part, voxels) in parts.positions().zip(parts.values) {
             let sides = [0, 1, 2].map(|axis| MODEL.min(size[axis] - part[axis] * MODEL));
             // The world's origin is under the middle of the whole.
             let origin = [size[0] / 2, size[1] / 2, 0];
-            let [x, y, z] = [0, 1, 2].map(|axis| (part[axis] * MODEL + sides[axis] / 2) as i64 - origin[axis] as i64);
+            let [x, y, z] =
+                [0, 1, 2].map(|axis| (part[axis] * MODEL + sides[axis] / 2) as i64 - origin[axis] as i64);
             scenes.push(node(scenes.len() + 1, Dict::from_iter([("_t".into(), format!("{x} {y} {z}"))]), 0));
             let shape = ShapeModel { model_id: models.len() as u32, attributes: Dict::new() };
             scenes.push(SceneNode::Shape { attributes: Dict::new(), models: vec![shape] });

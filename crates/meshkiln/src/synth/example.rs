@@ -62,7 +62,9 @@ pub(super) fn picture_cells(picture: &Pixels) -> Cells<[u8; 4]> {
 
 pub(super) fn voxel_cells(voxels: &Voxels) -> Result<Cells<Option<[u8; 4]>>, Error> {
     if voxels.size.iter().map(|&side| u64::from(side)).product::<u64>() > MOST_CELLS {
-        return Err(Failure::unsuitable(format!("its box has more than the limit of {MOST_CELLS} voxels; crop it")));
+        return Err(Failure::unsuitable(format!(
+            "its box has more than the limit of {MOST_CELLS} voxels; crop it"
+        )));
     }
     let mut cells = Cells::from_fn(voxels.size.map(|side| side as usize), |_| None);
     for &(position, colour) in &voxels.voxels {
@@ -99,7 +101,8 @@ impl Example {
             "vox" => Self::of_voxels(&read_vox(path)?, options.patterns),
             _ if Format::of(path).is_none() => Self::of_picture(&read_pixels(path)?, options.patterns),
             _ => {
-                let cell = options.cell.ok_or(Error::option("cell", "must give the size of the scene's grid"))?;
+                let cell =
+                    options.cell.ok_or(Error::option("cell", "must give the size of the scene's grid"))?;
                 Self::of_scene(formats::read(path, read)?, cell)
             }
         };
@@ -137,9 +140,11 @@ impl Example {
     /// One of Merrell's models, with the lines that follow its `<Objects>`. Values are named by their numbers.
     pub fn of_model(labels: &Cells<Option<u32>>, objects: Vec<u8>) -> Result<Self, Error> {
         let (numbers, values) = numbered(labels);
-        let unknown = || Failure::unsuitable("it has undecided cells; fill them, or give the file to --complete");
+        let unknown =
+            || Failure::unsuitable("it has undecided cells; fill them, or give the file to --complete");
         let numbers: Vec<u32> = numbers.into_iter().collect::<Option<_>>().ok_or_else(unknown)?;
-        let (rules, names) = (adjacency(&values, numbers.len())?, numbers.iter().map(u32::to_string).collect());
+        let (rules, names) =
+            (adjacency(&values, numbers.len())?, numbers.iter().map(u32::to_string).collect());
         let corner = (0..values.size[2]).map(|z| values[[0, 0, z]]).collect();
         Ok(Self::new(rules, names, Look::Model { numbers, corner, objects }, Some(values.size[2])))
     }
@@ -156,23 +161,33 @@ impl Example {
 
     /// The value that `label` puts at `offset` from its cell.
     pub(super) fn value(&self, label: Label, offset: [usize; 3]) -> u32 {
-        self.patterns.as_ref().map_or(label.into(), |(patterns, _)| patterns.windows[usize::from(label)][offset])
+        self.patterns
+            .as_ref()
+            .map_or(label.into(), |(patterns, _)| patterns.windows[usize::from(label)][offset])
     }
 
     /// For each value, whether one of the comma-separated `names` means it. A name without its variant's
     /// number means every variant, and a piece's name means every cell that holds it.
     pub(super) fn select(&self, option: &'static str, names: &str) -> Result<Vec<bool>, Error> {
-        let plain = |name: &str| Vec::from_iter(name.trim().trim_start_matches('#').split_whitespace()).join(" ").to_lowercase();
+        let plain = |name: &str| {
+            Vec::from_iter(name.trim().trim_start_matches('#').split_whitespace()).join(" ").to_lowercase()
+        };
         let own = Vec::from_iter(self.names.iter().map(|name| plain(name)));
         let mut selected = vec![false; own.len()];
         for wanted in names.split(',').map(plain) {
             let is_meant = |name: &String| {
                 let stem = name.rsplit_once(' ').map_or(&name[..], |(stem, _)| stem);
-                *name == wanted || wanted == "any" || stem == wanted || stem.split('+').any(|piece| piece == wanted)
+                *name == wanted
+                    || wanted == "any"
+                    || stem == wanted
+                    || stem.split('+').any(|piece| piece == wanted)
             };
             if !own.iter().any(is_meant) {
                 let known = super::failure::some_of(self.names.iter().cloned());
-                return Err(Error::option(option, format!("names `{wanted}`, which the example lacks; it has {known}")));
+                return Err(Error::option(
+                    option,
+                    format!("names `{wanted}`, which the example lacks; it has {known}"),
+                ));
             }
             selected.iter_mut().zip(&own).for_each(|(selected, name)| *selected |= is_meant(name));
         }

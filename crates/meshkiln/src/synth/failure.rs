@@ -17,7 +17,9 @@ pub enum Failure {
         conflict: String,
     },
     /// The effort was spent. There may be an output.
-    #[error("given up after {steps} steps, with no proof either way: {conflict}; raise --effort, or try another --seed")]
+    #[error(
+        "given up after {steps} steps, with no proof either way: {conflict}; raise --effort, or try another --seed"
+    )]
     GaveUp {
         /// The steps that were taken.
         steps: u64,
@@ -45,7 +47,9 @@ impl Failure {
     /// `error`, naming `file` if that is at fault.
     pub(super) fn in_file(file: &Path, error: Error) -> Error {
         match error {
-            Error::Synth(_) | Error::Scene(_) => Error::InFile { file: file.to_owned(), cause: Box::new(error) },
+            Error::Synth(_) | Error::Scene(_) => {
+                Error::InFile { file: file.to_owned(), cause: Box::new(error) }
+            }
             other => other,
         }
     }
@@ -74,7 +78,9 @@ pub(super) fn some_of(names: impl IntoIterator<Item = String>) -> String {
 impl Example {
     pub(super) fn explain(&self, request: &Request, error: synth::Error) -> Error {
         match error {
-            synth::Error::Impossible(conflict) => Failure::Impossible { conflict: self.describe(request, conflict) }.into(),
+            synth::Error::Impossible(conflict) => {
+                Failure::Impossible { conflict: self.describe(request, conflict) }.into()
+            }
             synth::Error::GaveUp { steps, conflict } => {
                 Failure::GaveUp { steps, conflict: self.describe(request, conflict) }.into()
             }
@@ -83,7 +89,9 @@ impl Example {
     }
 
     fn describe(&self, request: &Request, conflict: Conflict) -> String {
-        let at = |[x, y, z]: [usize; 3]| if self.height.is_some() { format!("{x},{y},{z}") } else { format!("{x},{y}") };
+        let at = |[x, y, z]: [usize; 3]| {
+            if self.height.is_some() { format!("{x},{y},{z}") } else { format!("{x},{y}") }
+        };
         let name = |label: Label| {
             let value = &self.names[self.value(label, [0; 3]) as usize];
             if self.patterns.is_some() { format!("pattern {label} ({value})") } else { value.clone() }
@@ -92,7 +100,10 @@ impl Example {
             Conflict::Neighbours { cell, labels, side, beside } => {
                 let [labels, beside] = [labels, beside].map(|labels| some_of(labels.into_iter().map(name)));
                 let side = format!("{}{}", if side.high { '+' } else { '-' }, ['x', 'y', 'z'][side.axis]);
-                format!("cell {} is left with {labels}, and no rule allows {beside} on its {side} side", at(cell))
+                format!(
+                    "cell {} is left with {labels}, and no rule allows {beside} on its {side} side",
+                    at(cell)
+                )
             }
             Conflict::Restricted(cell) => format!("the constraints on cell {} leave it no label", at(cell)),
             Conflict::Count(index) => match request.counts.get(index) {

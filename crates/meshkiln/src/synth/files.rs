@@ -3,7 +3,9 @@
 use std::path::{Path, PathBuf};
 use std::time::Instant;
 
-use meshkiln_formats::synthesis::{NamedCells, Target, extension, object_names, read_grid, read_model, read_pixels};
+use meshkiln_formats::synthesis::{
+    NamedCells, Target, extension, object_names, read_grid, read_model, read_pixels,
+};
 use meshkiln_formats::vox::read_vox;
 use meshkiln_formats::{self as formats, Format, ReadOptions, WriteOptions};
 use meshkiln_geometry::{Cells, Progress};
@@ -103,8 +105,10 @@ impl Files {
         let result = seconds.time("solve", || example.synthesise(&request, progress));
         let result = result.map_err(|error| Failure::in_file(input, error))?;
         let bytes = seconds.time("write", || {
-            let outputs = self.outputs.iter().map(|path| example.save(path, &result.cells, kit.as_ref(), &write));
-            let animate = |path| example.save_animation(Target { path, inputs: &write.inputs }, &result.frames);
+            let outputs =
+                self.outputs.iter().map(|path| example.save(path, &result.cells, kit.as_ref(), &write));
+            let animate =
+                |path| example.save_animation(Target { path, inputs: &write.inputs }, &result.frames);
             let written = outputs.chain(self.animation.as_deref().map(animate));
             written.map(|written| Ok(written?.bytes)).sum::<Result<u64, Error>>()
         })?;
@@ -120,7 +124,9 @@ impl Files {
             return Err(Error::option("tiles", "needs a .txt example, and an output such as .glb"));
         };
         let (scene, groups) = (formats::read(path, &self.read)?, object_names(objects));
-        let names = Vec::from_iter(numbers.iter().map(|&number| groups.get(number as usize).cloned().unwrap_or_default()));
+        let names = Vec::from_iter(
+            numbers.iter().map(|&number| groups.get(number as usize).cloned().unwrap_or_default()),
+        );
         example.files.extend(scene.source.files.clone());
         example.warnings.extend(scene.source.warnings.clone());
         let kit = Kit::of_names(scene, &names, cell.unwrap_or([MODEL_CELL; 3]));
@@ -135,8 +141,13 @@ fn read_drawing(path: &Path) -> Result<NamedCells, Error> {
     Ok(match &*extension(path) {
         "json" => read_grid(path)?,
         "txt" => named(&read_model(path)?.0, |number| number.to_string()),
-        "vox" => named(&voxel_cells(&read_vox(path)?).map_err(|error| Failure::in_file(path, error))?, colour_name),
-        _ => named(&picture_cells(&read_pixels(path)?).map(|&colour| (colour[3] > 0).then_some(colour)), colour_name),
+        "vox" => {
+            named(&voxel_cells(&read_vox(path)?).map_err(|error| Failure::in_file(path, error))?, colour_name)
+        }
+        _ => named(
+            &picture_cells(&read_pixels(path)?).map(|&colour| (colour[3] > 0).then_some(colour)),
+            colour_name,
+        ),
     })
 }
 

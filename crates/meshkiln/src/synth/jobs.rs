@@ -38,13 +38,17 @@ impl Files {
     ) -> Result<Written<Report>, Error> {
         let (start, mut seconds) = (Instant::now(), Seconds::default());
         let JobFile { dialect, jobs } = read_jobs(input, dialect)?;
-        let examples: Vec<_> = seconds.time("read", || jobs.par_iter().map(|job| example_of(job, dialect)).collect());
+        let examples: Vec<_> =
+            seconds.time("read", || jobs.par_iter().map(|job| example_of(job, dialect)).collect());
         let mut write = WriteOptions { inputs: vec![input.to_owned()], ..WriteOptions::default() };
         write.inputs.extend(examples.iter().flatten().flat_map(|example| example.files.clone()));
         // Only a file in the folder can be replaced, and each input costs a look at the disk for each output.
-        fs::create_dir_all(folder).map_err(|error| WriteError { file: folder.to_owned(), fault: error.into() })?;
+        fs::create_dir_all(folder)
+            .map_err(|error| WriteError { file: folder.to_owned(), fault: error.into() })?;
         let real_folder = folder.canonicalize().ok();
-        write.inputs.retain(|file| file.canonicalize().ok().is_none_or(|real| real.parent() == real_folder.as_deref()));
+        write.inputs.retain(|file| {
+            file.canonicalize().ok().is_none_or(|real| real.parent() == real_folder.as_deref())
+        });
 
         let tasks = tasks(&jobs, dialect, solver.seed);
         let totals = Mutex::new((Report::default(), 0));
@@ -54,10 +58,16 @@ impl Files {
             let path = folder.join(name);
             let paths = [Some(path.clone()), job.text_output.then(|| path.with_extension("txt"))];
             let attempt = || {
-                progress.report("jobs", totals.lock().map_or(0.0, |it| it.0.outputs as f32 / tasks.len() as f32))?;
+                progress.report(
+                    "jobs",
+                    totals.lock().map_or(0.0, |it| it.0.outputs as f32 / tasks.len() as f32),
+                )?;
                 example.check_output(&path, job.size, &write)?;
                 let result = example.synthesise(&request, &Progress::none())?;
-                let written = paths.iter().flatten().map(|path| Ok(example.save(path, &result.cells, None, &write)?.bytes));
+                let written = paths
+                    .iter()
+                    .flatten()
+                    .map(|path| Ok(example.save(path, &result.cells, None, &write)?.bytes));
                 let bytes = written.sum::<Result<u64, Error>>()?;
                 let mut totals = totals.lock().expect("nothing that holds the lock panics");
                 totals.0.add(example, &result);
@@ -69,17 +79,21 @@ impl Files {
         let results: Vec<_> = seconds.time("solve", || tasks.par_iter().with_max_len(1).map(run).collect());
         progress.report("jobs", 1.0)?;
         let outcomes = || tasks.iter().zip(&results);
-        if let Some((task, _)) = outcomes().rfind(|(task, result)| task.job.kind == JobKind::Model && result.is_ok()) {
+        if let Some((task, _)) =
+            outcomes().rfind(|(task, result)| task.job.kind == JobKind::Model && result.is_ok())
+        {
             write_latest(Target { path: &folder.join("latest.txt"), inputs: &write.inputs }, &task.name)?;
         }
-        let failures = outcomes().filter_map(|(task, result)| Some(format!("{}: {}", task.name, result.as_ref().err()?)));
+        let failures = outcomes()
+            .filter_map(|(task, result)| Some(format!("{}: {}", task.name, result.as_ref().err()?)));
         let failures = Vec::from_iter(failures);
         if !failures.is_empty() {
             return Err(Failure::in_file(input, Failure::Jobs { outputs: tasks.len(), failures }.into()));
         }
         let mut warnings = Vec::new();
         for (job, example) in jobs.iter().zip(examples.iter().flatten()) {
-            let limit = job.has_limit.then_some("`limit` is ignored, since only finished results are written");
+            let limit =
+                job.has_limit.then_some("`limit` is ignored, since only finished results are written");
             let own = example.warnings.iter().map(String::as_str).chain(limit);
             warnings.extend(own.map(|warning| format!("job {} ({}): {warning}", job.number, job.name)));
         }
@@ -95,7 +109,11 @@ fn example_of(job: &Job, dialect: Dialect) -> Result<Example, Error> {
     let patterns = PatternOptions { side: job.pattern, symmetry: job.symmetry, periodic: job.periodic_input };
     if job.kind != JobKind::Overlapping {
         let subset = job.subset.clone().filter(|_| job.kind == JobKind::Tiles);
-        return Example::read(path, &ExampleOptions { patterns, subset, cell: None }, &ReadOptions::default());
+        return Example::read(
+            path,
+            &ExampleOptions { patterns, subset, cell: None },
+            &ReadOptions::default(),
+        );
     }
     let mut picture = read_pixels(path)?;
     if dialect == Dialect::Merrell {
@@ -126,7 +144,8 @@ fn tasks<'a>(jobs: &'a [Job], dialect: Dialect, seed: u64) -> Vec<Task<'a>> {
     let task = |(job, index): (&'a Job, usize)| {
         let Job { number, seed: fixed, .. } = job;
         // Gumin's seeds are part of a file's name, and have 31 bits.
-        let seed = fixed.map_or(mix_seed(seed, [*number as u64, index as u64]) >> 33, |first| first + index as u64);
+        let seed =
+            fixed.map_or(mix_seed(seed, [*number as u64, index as u64]) >> 33, |first| first + index as u64);
         let mut name = job.output_name(dialect, index, seed);
         while !taken.insert(name.to_lowercase()) {
             name = format!("{number} {name}");

@@ -44,7 +44,9 @@ impl Example {
             let [r, g, b, ..] = mix_seed(value as u64, []).to_le_bytes().map(|byte| 96 + byte / 2);
             [r, g, b, 255]
         };
-        let is_empty = |value: usize| value == 0 && !matches!(&self.look, Look::Model { numbers, .. } if numbers[0] != 0);
+        let is_empty = |value: usize| {
+            value == 0 && !matches!(&self.look, Look::Model { numbers, .. } if numbers[0] != 0)
+        };
         match &self.look {
             Look::Voxels(colours) => colours.clone(),
             _ => (0..self.names.len()).map(|value| (!is_empty(value)).then(|| arbitrary(value))).collect(),
@@ -77,10 +79,15 @@ impl Example {
             Look::Picture(tiles) | Look::Tiles(tiles) => tiles.clone(),
             _ => {
                 let shaded = |colour: Option<[u8; 4]>, shade: usize| {
-                    let [r, g, b, _] = colour.unwrap_or_default().map(|it| (usize::from(it) * (shade + 5) / (SHADES + 4)) as u8);
+                    let [r, g, b, _] = colour
+                        .unwrap_or_default()
+                        .map(|it| (usize::from(it) * (shade + 5) / (SHADES + 4)) as u8);
                     Pixels { width: DOT, height: DOT, rgba: vec![[r, g, b, 255]; (DOT * DOT) as usize] }
                 };
-                self.colours().into_iter().flat_map(|colour| (0..SHADES).map(move |shade| shaded(colour, shade))).collect()
+                self.colours()
+                    .into_iter()
+                    .flat_map(|colour| (0..SHADES).map(move |shade| shaded(colour, shade)))
+                    .collect()
             }
         };
         if is_animated {

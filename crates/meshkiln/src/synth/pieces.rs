@@ -45,27 +45,40 @@ fn to_grid(scene: DVec3) -> DVec3 {
 impl Kit {
     /// Gives each value the nodes of `scene` with its `names`, each moved to the origin. Returns a warning
     /// too if some are missing.
-    pub fn of_names(scene: Scene, names: &[Vec<String>], cell: [f64; 3]) -> Result<(Self, Option<String>), Error> {
+    pub fn of_names(
+        scene: Scene,
+        names: &[Vec<String>],
+        cell: [f64; 3],
+    ) -> Result<(Self, Option<String>), Error> {
         let (world, parents, placements) = (scene.world_transforms()?, scene.parents()?, scene.placements()?);
         let (mut pieces, mut of_name, mut missing) = (Vec::new(), HashMap::new(), Vec::new());
         let wanted = BTreeSet::from_iter(names.iter().flatten());
         for &name in &wanted {
             let exact = scene.nodes.iter().position(|node| node.name == *name);
-            let Some(node) = exact.or_else(|| scene.nodes.iter().position(|node| node.name.eq_ignore_ascii_case(name))) else {
+            let Some(node) =
+                exact.or_else(|| scene.nodes.iter().position(|node| node.name.eq_ignore_ascii_case(name)))
+            else {
                 missing.push(name.clone());
                 continue;
             };
-            let is_below = |it: &&Placement| std::iter::successors(Some(it.node), |&at| parents[at]).any(|at| at == node);
+            let is_below = |it: &&Placement| {
+                std::iter::successors(Some(it.node), |&at| parents[at]).any(|at| at == node)
+            };
             let (first, back) = (pieces.len(), DAffine3::from_translation(-world[node].translation));
             pieces.extend(placements.iter().filter(is_below).map(|it| (it.mesh, back * it.transform)));
             of_name.insert(name, first..pieces.len());
         }
         if pieces.is_empty() {
             let wanted = some_of(wanted.into_iter().cloned());
-            return Err(Failure::unsuitable(format!("it has none of the example's objects ({wanted}); name its nodes so")));
+            return Err(Failure::unsuitable(format!(
+                "it has none of the example's objects ({wanted}); name its nodes so"
+            )));
         }
-        let contents = names.iter().map(|names| names.iter().filter_map(|name| of_name.get(name).cloned()).flatten().collect());
-        let warning = (!missing.is_empty()).then(|| format!("the kit has no node for {}, left out", some_of(missing)));
+        let contents = names
+            .iter()
+            .map(|names| names.iter().filter_map(|name| of_name.get(name).cloned()).flatten().collect());
+        let warning =
+            (!missing.is_empty()).then(|| format!("the kit has no node for {}, left out", some_of(missing)));
         Ok((Self { contents: contents.collect(), scene, pieces, cell: cell.into() }, warning))
     }
 
@@ -73,12 +86,17 @@ impl Kit {
     pub fn assemble(&self, cells: &Cells<u32>) -> Scene {
         let mut copies = vec![Vec::new(); self.pieces.len()];
         for (position, &value) in cells.positions().zip(&cells.values) {
-            let offset = DAffine3::from_translation(to_scene(DVec3::from(position.map(|at| at as f64)) * self.cell));
-            self.contents[value as usize].iter().for_each(|&piece| copies[piece].push(offset * self.pieces[piece].1));
+            let offset =
+                DAffine3::from_translation(to_scene(DVec3::from(position.map(|at| at as f64)) * self.cell));
+            self.contents[value as usize]
+                .iter()
+                .for_each(|&piece| copies[piece].push(offset * self.pieces[piece].1));
         }
         let Scene { materials, images, copyright, source, .. } = self.scene.clone();
-        let (mut scene, mut meshes) = (Scene { materials, images, copyright, source, ..Scene::default() }, HashMap::new());
-        for (&(mesh, _), instances) in self.pieces.iter().zip(copies).filter(|(_, copies)| !copies.is_empty()) {
+        let (mut scene, mut meshes) =
+            (Scene { materials, images, copyright, source, ..Scene::default() }, HashMap::new());
+        for (&(mesh, _), instances) in self.pieces.iter().zip(copies).filter(|(_, copies)| !copies.is_empty())
+        {
             let name = self.scene.meshes[mesh].name.clone();
             let mesh = *meshes.entry(mesh).or_insert_with(|| {
                 scene.meshes.push(self.scene.meshes[mesh].clone());
@@ -101,26 +119,36 @@ impl Example {
             return Err(Error::option("cell", "must be more than zero"));
         }
         let boxes = Vec::from_iter(scene.meshes.iter().map(|mesh| {
-            let bounds = Bounds::of(mesh.primitives.iter().flat_map(|primitive| primitive.positions.iter().copied()));
+            let bounds =
+                Bounds::of(mesh.primitives.iter().flat_map(|primitive| primitive.positions.iter().copied()));
             [bounds.min, bounds.max].map(|corner| corner.as_dvec3())
         }));
         let mut placements = scene.placements()?;
         placements.retain(|placement| boxes[placement.mesh][0].cmple(boxes[placement.mesh][1]).all());
-        let corners = |it: &Placement| boxes[it.mesh].map(|corner| to_grid(it.transform.transform_point3(corner)) / cell);
+        let corners = |it: &Placement| {
+            boxes[it.mesh].map(|corner| to_grid(it.transform.transform_point3(corner)) / cell)
+        };
         let Some(origin) = placements.iter().flat_map(corners).reduce(DVec3::min) else {
             return Err(Failure::unsuitable("the scene has no meshes; place some pieces in it"));
         };
-        let middles = Vec::from_iter(placements.iter().map(corners).map(|[a, b]| (a.midpoint(b) - origin + MARGIN).floor()));
+        let middles = Vec::from_iter(
+            placements.iter().map(corners).map(|[a, b]| (a.midpoint(b) - origin + MARGIN).floor()),
+        );
         let first = middles.iter().copied().fold(DVec3::MAX, DVec3::min);
         let extent = middles.iter().fold(DVec3::ONE, |extent, &middle| extent.max(middle - first + 1.0));
         if extent.element_product() > MOST_CELLS as f64 {
-            return Err(Error::option("cell", format!("cuts the scene into more than the limit of {MOST_CELLS} cells; raise it")));
+            return Err(Error::option(
+                "cell",
+                format!("cuts the scene into more than the limit of {MOST_CELLS} cells; raise it"),
+            ));
         }
         // Two empty layers on top tell the rules that there is sky, and more sky above it.
-        let mut contents = Cells::from_fn((extent + DVec3::Z * 2.0).to_array().map(|side| side as usize), |_| Vec::new());
+        let mut contents =
+            Cells::from_fn((extent + DVec3::Z * 2.0).to_array().map(|side| side as usize), |_| Vec::new());
         // Exporters often write a mesh again for each copy.
         let meshes = &scene.meshes;
-        let original = |mesh: usize| (0..mesh).find(|&other| meshes[other].primitives == meshes[mesh].primitives);
+        let original =
+            |mesh: usize| (0..mesh).find(|&other| meshes[other].primitives == meshes[mesh].primitives);
         let originals = Vec::from_iter((0..meshes.len()).map(|mesh| original(mesh).unwrap_or(mesh)));
         let (mut pieces, mut piece_names) = (Vec::<Piece>::new(), Vec::new());
         for (placement, middle) in placements.iter().zip(middles) {
@@ -132,7 +160,9 @@ impl Example {
                     && other.translation.abs_diff_eq(place.translation, TOLERANCE * cell.min_element())
             };
             let piece = pieces.iter().position(is_same).unwrap_or_else(|| {
-                let named = [&meshes[mesh].name, &scene.nodes[placement.node].name].into_iter().find(|it| !it.is_empty());
+                let named = [&meshes[mesh].name, &scene.nodes[placement.node].name]
+                    .into_iter()
+                    .find(|it| !it.is_empty());
                 piece_names.push(named.cloned().unwrap_or_else(|| format!("mesh{mesh}")));
                 pieces.push((mesh, place));
                 pieces.len() - 1

@@ -23,7 +23,12 @@ pub(super) struct Layout<'a> {
 }
 
 impl<'a> Layout<'a> {
-    pub fn new(example: &'a Example, request: &'a Request, size: [usize; 3], periodic: [bool; 3]) -> Result<Self, Error> {
+    pub fn new(
+        example: &'a Example,
+        request: &'a Request,
+        size: [usize; 3],
+        periodic: [bool; 3],
+    ) -> Result<Self, Error> {
         if example.height.is_none() && size[2] > 1 {
             return Err(Error::option("size", "has a depth, and the example is flat; give WxH"));
         }
@@ -33,14 +38,16 @@ impl<'a> Layout<'a> {
             let needs_all = !request.counts.is_empty() || request.path.is_some() || request.chunk.is_some();
             let stands = request.ground == Some(Ground::Bottom) && *wraps && example.height.is_none();
             for axis in (0..3).filter(|&axis| !(periodic[axis] || request.overhang || needs_all || stands)) {
-                cells[axis] = size[axis].saturating_sub(patterns.windows[0].size[axis] - 1).max(size[axis].min(1));
+                cells[axis] =
+                    size[axis].saturating_sub(patterns.windows[0].size[axis] - 1).max(size[axis].min(1));
             }
         }
         Ok(Self { example, request, size, cells, periodic })
     }
 
     pub fn blank(&self) -> Result<Problem<'a>, Error> {
-        let mut problem = Problem::new(&self.example.rules, self.cells).map_err(|error| Error::option("size", format!("is unusable: {error}")))?;
+        let mut problem = Problem::new(&self.example.rules, self.cells)
+            .map_err(|error| Error::option("size", format!("is unusable: {error}")))?;
         problem.periodic = self.periodic;
         Ok(problem)
     }
@@ -62,9 +69,11 @@ impl<'a> Layout<'a> {
 
     /// Allows only `values` in a box of the output.
     fn restrict(&self, problem: &mut Problem, region: [Range<usize>; 3], values: &[bool]) {
-        let [first, last] = [region.clone().map(|it| it.start), region.map(|it| it.end - 1)].map(|it| self.locate(it));
+        let [first, last] =
+            [region.clone().map(|it| it.start), region.map(|it| it.end - 1)].map(|it| self.locate(it));
         for offset in positions([0, 1, 2].map(|axis| first.1[axis]..last.1[axis] + 1)) {
-            let cells = [0, 1, 2].map(|axis| if offset[axis] > 0 { last.0[axis] } else { first.0[axis] }..last.0[axis] + 1);
+            let cells = [0, 1, 2]
+                .map(|axis| if offset[axis] > 0 { last.0[axis] } else { first.0[axis] }..last.0[axis] + 1);
             problem.restrict(cells, &self.labels_showing(values, offset));
         }
     }
@@ -94,7 +103,8 @@ impl<'a> Layout<'a> {
             _ => [None, None],
         };
         for (border, labels) in [(Border::Bottom, floor), (Border::Top, sky)] {
-            if let Some(labels) = labels.filter(|_| request.borders.iter().all(|(given, _)| *given != border)) {
+            if let Some(labels) = labels.filter(|_| request.borders.iter().all(|(given, _)| *given != border))
+            {
                 problem.restrict(slice(cells, 2, border == Border::Top), &labels);
             }
         }
@@ -114,7 +124,11 @@ impl<'a> Layout<'a> {
             Ground::Bottom => patterns.ground(&self.example.rules),
             Ground::Numbered(number) => Some(number.rem_euclid(self.example.labels() as i64) as Label),
         };
-        let none = || Failure::unsuitable("no pattern on its last row can repeat sideways as ground; draw a level row there");
+        let none = || {
+            Failure::unsuitable(
+                "no pattern on its last row can repeat sideways as ground; draw a level row there",
+            )
+        };
         let (ground, [width, rows, _]) = (label.ok_or_else(none)?, self.cells);
         problem.restrict([0..width, rows - 1..rows, 0..1], &self.labels(|label| label == ground));
         problem.restrict([0..width, 0..rows - 1, 0..1], &self.labels(|label| label != ground));
@@ -125,23 +139,36 @@ impl<'a> Layout<'a> {
     pub fn add_wishes(&self, problem: &mut Problem) -> Result<(), Error> {
         let Self { example, request, size, .. } = *self;
         if request.chunk.is_some() && (request.drawn.is_some() || !request.pins.is_empty()) {
-            return Err(Error::option("chunk", "cannot go with pins or a drawing, which its neighbours would not know"));
+            return Err(Error::option(
+                "chunk",
+                "cannot go with pins or a drawing, which its neighbours would not know",
+            ));
         }
         for (position, names) in &request.pins {
             if (0..3).any(|axis| position[axis] >= size[axis]) {
-                return Err(Error::option("pin", format!("is at {position:?}, outside {size:?}; cells count from 0")));
+                return Err(Error::option(
+                    "pin",
+                    format!("is at {position:?}, outside {size:?}; cells count from 0"),
+                ));
             }
             self.restrict(problem, position.map(|at| at..at + 1), &example.select("pin", names)?);
         }
         if let Some(drawn) = &request.drawn {
             self.add_drawing(problem, "complete", drawn)?;
         }
-        let labels = |option, names: &str| Ok::<_, Error>(self.labels_showing(&example.select(option, names)?, [0; 3]));
+        let labels = |option, names: &str| {
+            Ok::<_, Error>(self.labels_showing(&example.select(option, names)?, [0; 3]))
+        };
         for (names, limits) in &request.counts {
-            problem.counts.push(Count { labels: labels("count", names)?, least: *limits.start(), most: *limits.end() });
+            problem.counts.push(Count {
+                labels: labels("count", names)?,
+                least: *limits.start(),
+                most: *limits.end(),
+            });
         }
         let Some(through) = &request.path else { return Ok(()) };
-        let ends = if request.path_ends.is_empty() { std::slice::from_ref(through) } else { &request.path_ends };
+        let ends =
+            if request.path_ends.is_empty() { std::slice::from_ref(through) } else { &request.path_ends };
         let path = Path::new(&example.rules, &labels("path", through)?, &labels("between", &ends.join(","))?);
         for end in ends {
             problem.counts.push(Count { labels: labels("between", end)?, least: 1, most: usize::MAX });
@@ -150,15 +177,25 @@ impl<'a> Layout<'a> {
         Ok(())
     }
 
-    pub fn add_drawing(&self, problem: &mut Problem, option: &'static str, drawn: &NamedCells) -> Result<(), Error> {
+    pub fn add_drawing(
+        &self,
+        problem: &mut Problem,
+        option: &'static str,
+        drawn: &NamedCells,
+    ) -> Result<(), Error> {
         if (0..3).any(|axis| drawn.cells.size[axis] > self.size[axis]) {
-            return Err(Error::option(option, format!("is {:?}, larger than the output; raise --size", drawn.cells.size)));
+            return Err(Error::option(
+                option,
+                format!("is {:?}, larger than the output; raise --size", drawn.cells.size),
+            ));
         }
         let mut sets = HashMap::new();
         for (position, name) in drawn.cells.positions().filter_map(|at| Some((at, drawn.cells[at]?))) {
             let (cell, offset) = self.locate(position);
             if let std::collections::hash_map::Entry::Vacant(set) = sets.entry((name, offset)) {
-                set.insert(self.labels_showing(&self.example.select(option, &drawn.names[name as usize])?, offset));
+                set.insert(
+                    self.labels_showing(&self.example.select(option, &drawn.names[name as usize])?, offset),
+                );
             }
             problem.restrict(cell.map(|at| at..at + 1), &sets[&(name, offset)]);
         }

@@ -81,16 +81,23 @@ impl Example {
     /// The extents of the output for `request`.
     pub fn output_size(&self, request: &Request) -> [usize; 3] {
         let side = if self.patterns.is_some() && self.height.is_none() { 48 } else { 24 };
-        let [x, y, z] = request.drawn.as_ref().map_or([side, side, self.height.unwrap_or(1)], |it| it.cells.size);
+        let [x, y, z] =
+            request.drawn.as_ref().map_or([side, side, self.height.unwrap_or(1)], |it| it.cells.size);
         let [x, y] = request.size.unwrap_or([x, y]);
         [x, y, request.layers.unwrap_or(z)]
     }
 
     /// Makes an output, or says whether that is impossible or was given up, and where the rules conflict.
     pub fn synthesise(&self, request: &Request, progress: &Progress) -> Result<Synthesis, Error> {
-        let layout = Layout::new(self, request, self.output_size(request), [request.periodic, request.periodic, false])?;
+        let layout = Layout::new(
+            self,
+            request,
+            self.output_size(request),
+            [request.periodic, request.periodic, false],
+        )?;
         let mut problem = layout.blank()?;
-        let needed = synth::memory_needed(&problem, &request.solver) + 8 * layout.size.iter().product::<usize>() as u64;
+        let needed = synth::memory_needed(&problem, &request.solver)
+            + 8 * layout.size.iter().product::<usize>() as u64;
         if needed > LITTLE_MEMORY {
             check_memory("size", needed)?;
         }
@@ -115,17 +122,33 @@ impl Example {
             })
         };
         let labels_used = is_used.into_iter().filter(|&used| used).count();
-        Ok(Synthesis { cells: values(&labels), frames: frames.iter().map(values).collect(), labels_used, work: report })
+        Ok(Synthesis {
+            cells: values(&labels),
+            frames: frames.iter().map(values).collect(),
+            labels_used,
+            work: report,
+        })
     }
 
     /// The labels that draw `base`, wrapping along the `endless` axes.
-    fn base_labels(&self, request: &Request, base: &NamedCells, endless: [bool; 3]) -> Result<Cells<Label>, Error> {
+    fn base_labels(
+        &self,
+        request: &Request,
+        base: &NamedCells,
+        endless: [bool; 3],
+    ) -> Result<Cells<Label>, Error> {
         let layout = Layout::new(self, request, base.cells.size, endless)?;
         let mut problem = layout.blank()?;
         layout.add_edges(&mut problem)?;
         layout.add_drawing(&mut problem, "base", base)?;
-        let solved = synth::solve(&problem, &Options { seed: request.solver.seed, ..Options::default() }, &Progress::none());
-        let unfit = |error| Error::option("base", format!("must be a solution that wraps: {}", self.explain(request, error)));
+        let solved = synth::solve(
+            &problem,
+            &Options { seed: request.solver.seed, ..Options::default() },
+            &Progress::none(),
+        );
+        let unfit = |error| {
+            Error::option("base", format!("must be a solution that wraps: {}", self.explain(request, error)))
+        };
         Ok(solved.map_err(unfit)?.labels)
     }
 }

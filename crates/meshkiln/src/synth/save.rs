@@ -3,7 +3,8 @@
 use std::path::Path;
 
 use meshkiln_formats::synthesis::{
-    Mosaic, Target, extension, write_animation, write_grid, write_model, write_mosaic, write_text_rows, write_tiled_map,
+    Mosaic, Target, extension, write_animation, write_grid, write_model, write_mosaic, write_text_rows,
+    write_tiled_map,
 };
 use meshkiln_formats::vox::write_vox;
 use meshkiln_formats::{self as formats, Format, WriteError, WriteFault, WriteOptions, WriteReport};
@@ -47,11 +48,17 @@ impl Example {
     }
 
     /// Fails now, before a long solve, if [`Example::save`] would.
-    pub(super) fn check_output(&self, path: &Path, size: [usize; 3], options: &WriteOptions) -> Result<(), Error> {
+    pub(super) fn check_output(
+        &self,
+        path: &Path,
+        size: [usize; 3],
+        options: &WriteOptions,
+    ) -> Result<(), Error> {
         match self.kind_of(path)? {
             Kind::Mesh => formats::check_output(path, options)?,
             Kind::Picture => {
-                Mosaic::size_of(size, self.tile_size()).map_err(|fault| WriteError { file: path.to_owned(), fault })?;
+                Mosaic::size_of(size, self.tile_size())
+                    .map_err(|fault| WriteError { file: path.to_owned(), fault })?;
             }
             _ => {}
         }
@@ -83,6 +90,10 @@ impl Example {
     }
 
     pub(super) fn save_animation(&self, target: Target, frames: &[Cells<u32>]) -> Result<WriteReport, Error> {
-        Ok(write_animation(target, &self.mosaic(true), &Vec::from_iter(frames.iter().map(|frame| self.flat(frame))))?)
+        Ok(write_animation(
+            target,
+            &self.mosaic(true),
+            &Vec::from_iter(frames.iter().map(|frame| self.flat(frame))),
+        )?)
     }
 }

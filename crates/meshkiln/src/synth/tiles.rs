@@ -4,7 +4,9 @@ use std::collections::HashMap;
 
 use meshkiln_formats::synthesis::{Dialect, Neighbours, Tile, TileRef, Tileset, read_pixels};
 use meshkiln_scene::Pixels;
-use meshkiln_synth::{self as synth, Label, MAX_LABELS, Rules, Symmetry, Variant, turned_rules, variant_source};
+use meshkiln_synth::{
+    self as synth, Label, MAX_LABELS, Rules, Symmetry, Variant, turned_rules, variant_source,
+};
 
 use super::failure::some_of;
 use super::look::Look;
@@ -50,7 +52,11 @@ impl Example {
                 let first = firsts.get(name);
                 let variant = first.and_then(|&first| variant_of(set.dialect, first, *number));
                 if variant.is_none() && (first.is_some() || set.tiles.iter().all(|tile| tile.name != *name)) {
-                    let what = if first.is_some() { format!("variant {number} of `{name}`") } else { format!("the tile `{name}`") };
+                    let what = if first.is_some() {
+                        format!("variant {number} of `{name}`")
+                    } else {
+                        format!("the tile `{name}`")
+                    };
                     let warning = format!("rules name {what}, which does not exist, and are left out");
                     warnings.extend(Some(warning).filter(|warning| !warnings.contains(warning)));
                 }
@@ -68,7 +74,11 @@ impl Example {
         for tile in &tiles {
             add_images(set, tile, &mut images, &mut files)?;
         }
-        Ok(Self { files, warnings, ..Self::new(Rules::of_pairs(weights, &axes)?, names, Look::Tiles(images), None) })
+        Ok(Self {
+            files,
+            warnings,
+            ..Self::new(Rules::of_pairs(weights, &axes)?, names, Look::Tiles(images), None)
+        })
     }
 }
 
@@ -79,22 +89,37 @@ fn variant_of(dialect: Dialect, first: Variant, number: usize) -> Option<Variant
     (number < count).then(|| if number < 4 { turned } else { turned.mirrored() })
 }
 
-fn chosen_tiles<'a>(set: &'a Tileset, subset: Option<&str>, warnings: &mut Vec<String>) -> Result<Vec<&'a Tile>, Error> {
+fn chosen_tiles<'a>(
+    set: &'a Tileset,
+    subset: Option<&str>,
+    warnings: &mut Vec<String>,
+) -> Result<Vec<&'a Tile>, Error> {
     let mut tiles = Vec::from_iter(&set.tiles);
     if let Some(subset) = subset {
-        let Some((_, names)) = set.subsets.iter().find(|(name, _)| name.eq_ignore_ascii_case(subset.trim())) else {
+        let Some((_, names)) = set.subsets.iter().find(|(name, _)| name.eq_ignore_ascii_case(subset.trim()))
+        else {
             let known = some_of(set.subsets.iter().map(|(name, _)| name.clone()));
             return Err(Failure::unsuitable(format!("there is no subset `{subset}`; it has {known}")));
         };
         let missing = names.iter().filter(|&name| tiles.iter().all(|tile| tile.name != *name));
-        warnings.extend(missing.map(|name| format!("the subset names the tile `{name}`, which does not exist")));
+        warnings
+            .extend(missing.map(|name| format!("the subset names the tile `{name}`, which does not exist")));
         tiles.retain(|tile| names.contains(&tile.name));
     }
-    if tiles.is_empty() { Err(Failure::unsuitable("there are no tiles; list some in <tiles>")) } else { Ok(tiles) }
+    if tiles.is_empty() {
+        Err(Failure::unsuitable("there are no tiles; list some in <tiles>"))
+    } else {
+        Ok(tiles)
+    }
 }
 
 /// Adds the image of each of a tile's variants: its own if it has one, or else the first, turned.
-fn add_images(set: &Tileset, tile: &Tile, images: &mut Vec<Pixels>, files: &mut Vec<std::path::PathBuf>) -> Result<(), Error> {
+fn add_images(
+    set: &Tileset,
+    tile: &Tile,
+    images: &mut Vec<Pixels>,
+    files: &mut Vec<std::path::PathBuf>,
+) -> Result<(), Error> {
     let (first, name) = (images.len(), &tile.name);
     for number in 0..symmetry(tile).variants() {
         let (plain, own) = (set.image(name, None), set.image(name, Some(number)));
@@ -106,18 +131,29 @@ fn add_images(set: &Tileset, tile: &Tile, images: &mut Vec<Pixels>, files: &mut 
         };
         let image = match (file, images.get(first)) {
             (Some(file), _) => read_pixels(file)?,
-            (None, Some(image)) if image.width == image.height && !(set.unique && set.dialect == Dialect::Gumin) => {
+            (None, Some(image))
+                if image.width == image.height && !(set.unique && set.dialect == Dialect::Gumin) =>
+            {
                 let (side, number) = (image.width as usize, renumbered(set.dialect, number));
-                let source = |at: usize| variant_source(side, number % 4, number >= 4, [at % side, at / side]);
-                Pixels { rgba: (0..side * side).map(source).map(|[x, y]| image.rgba[y * side + x]).collect(), ..*image }
+                let source =
+                    |at: usize| variant_source(side, number % 4, number >= 4, [at % side, at / side]);
+                Pixels {
+                    rgba: (0..side * side).map(source).map(|[x, y]| image.rgba[y * side + x]).collect(),
+                    ..*image
+                }
             }
             (None, _) => {
                 let stem = if number == 0 && !set.unique { name.clone() } else { format!("{name} {number}") };
-                return Err(Failure::unsuitable(format!("`{stem}.png` is not in {}; put it there", set.folder.display())));
+                return Err(Failure::unsuitable(format!(
+                    "`{stem}.png` is not in {}; put it there",
+                    set.folder.display()
+                )));
             }
         };
         if images.first().is_some_and(|first| (first.width, first.height) != (image.width, image.height)) {
-            return Err(Failure::unsuitable(format!("the image of `{name}` is not the size of the others; resize it")));
+            return Err(Failure::unsuitable(format!(
+                "the image of `{name}` is not the size of the others; resize it"
+            )));
         }
         files.extend(file.cloned());
         images.push(image);

@@ -1,20 +1,19 @@
 //! AC-3 over bit sets, after Mackworth, "Consistency in Networks of Relations" (1977).
 //!
-//! The same few sets of labels come up all over a grid, so most answers come from a small cache.
+//! The same few sets of labels come up all over a grid, so many answers come from a small cache. The rest
+//! are put together from a table of what each combination of a few labels allows.
 
 use super::Support;
 use crate::Rules;
 use crate::labels::members;
 
-/// Words in the cache at most, which is about what a core's own cache holds.
-const CACHE_WORDS: usize = 1 << 16;
+/// Words in the cache at most, which leaves room for the table in a core's own cache.
+const CACHE_WORDS: usize = 1 << 15;
 
-/// Beyond sets of this length, a label's neighbours are quicker to list than to add as a set.
-const MOST_DENSE_WORDS: usize = 16;
+/// Labels whose combinations are tabled together.
+const GROUP: usize = 4;
 
 pub(super) struct Ac3 {
-    /// For each label, the set that it allows on each side; empty if sets are too long.
-    allowed: Vec<u64>,
     /// Entries of a set, then what it allows on each side. Zeros are the true entry of the empty set.
     cache: Vec<u64>,
     hash_shift: u32,
@@ -22,14 +21,9 @@ pub(super) struct Ac3 {
 
 impl Ac3 {
     pub fn new(rules: &Rules) -> Self {
-        let (words, sides) = (rules.words(), rules.sides.len());
-        let mut allowed = vec![0; if words <= MOST_DENSE_WORDS { rules.labels() * sides * words } else { 0 }];
-        for (index, set) in allowed.chunks_mut(words).enumerate() {
-            rules.sides[index % sides].add_allowed(index / sides, set);
-        }
-        let entry = (1 + sides) * words;
-        let bits = (CACHE_WORDS / entry).clamp(256, 2048).ilog2();
-        Self { allowed, cache: vec![0; entry << bits], hash_shift: 64 - bits }
+        let entry = (1 + rules.sides.len()) * rules.words();
+        let bits = (CACHE_WORDS / entry).clamp(256, 1024).ilog2();
+        Self { cache: vec![0; entry << bits], hash_shift: 64 - bits }
     }
 }
 
@@ -43,23 +37,47 @@ impl Support for Ac3 {
         let (key, sets) = self.cache[slot * (words + length)..][..words + length].split_at_mut(words);
         if key.iter().zip(labels).fold(0, |differences, (a, b)| differences | a ^ b) != 0 {
             key.copy_from_slice(labels);
-            match (self.allowed.is_empty(), rules.sides.len()) {
-                (false, 4) => unite(&self.allowed, labels, &mut sets[..4 * words]),
-                (false, _) => unite(&self.allowed, labels, &mut sets[..6 * words]),
-                (true, _) => list(rules, labels, sets),
+            match (WORDS, rules.sides.len()) {
+                (0, _) => list(rules, labels, sets),
+                (_, 4) => unite::<WORDS, 4>(rules, labels, sets),
+                _ => unite::<WORDS, 6>(rules, labels, sets),
             }
         }
         sets
     }
 }
 
+/// For each group of labels and each combination of them, the set that those allow on each side.
+fn table(rules: &Rules) -> Vec<u64> {
+    let (words, row) = (rules.words(), rules.sides.len() * rules.words());
+    let mut table = vec![0; (rules.labels().div_ceil(GROUP) * row) << GROUP];
+    for (label, bit) in (0..rules.labels()).map(|label| (label, 1 << (label % GROUP))) {
+        let (without, with) = table[(label / GROUP * row) << GROUP..].split_at_mut(bit * row);
+        with[..bit * row].copy_from_slice(without);
+        for (set, side) in with[..bit * row].chunks_mut(words).zip(rules.sides.iter().cycle()) {
+            side.add_allowed(label, set);
+        }
+    }
+    table
+}
+
 #[inline(always)]
-fn unite(allowed: &[u64], labels: &[u64], sets: &mut [u64]) {
-    sets.fill(0);
-    members(labels).for_each(|label| {
-        let row = &allowed[label * sets.len()..][..sets.len()];
-        sets.iter_mut().zip(row).for_each(|(word, more)| *word |= more);
-    });
+fn unite<const WORDS: usize, const SIDES: usize>(rules: &Rules, labels: &[u64], sets: &mut [u64]) {
+    let (table, row) = (rules.table.get_or_init(|| table(rules)), WORDS * SIDES);
+    let mut sum = [[0; WORDS]; SIDES];
+    for (index, mut word) in labels.iter().copied().enumerate() {
+        while word != 0 {
+            let shift = word.trailing_zeros() as usize / GROUP * GROUP;
+            let combination = word >> shift & ((1 << GROUP) - 1);
+            word ^= combination << shift;
+            let more =
+                &table[((((index * 64 + shift) / GROUP) << GROUP) + combination as usize) * row..][..row];
+            for (sum, more) in sum.as_flattened_mut().iter_mut().zip(more) {
+                *sum |= more;
+            }
+        }
+    }
+    sets.copy_from_slice(sum.as_flattened());
 }
 
 fn list(rules: &Rules, labels: &[u64], sets: &mut [u64]) {

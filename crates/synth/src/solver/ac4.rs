@@ -33,6 +33,7 @@ impl Ac4 {
 }
 
 impl Support for Ac4 {
+    #[inline(always)]
     fn of<const WORDS: usize>(&mut self, rules: &Rules, cell: usize, labels: &[u64]) -> &[u64] {
         let (words, sockets) = (labels.len(), socket_count(rules));
         let length = words * (1 + rules.sides.len());

@@ -23,7 +23,7 @@ pub enum Propagator {
 
 impl Propagator {
     /// Up to this many labels, bit sets are faster than counts.
-    const FEW_LABELS: usize = 1024;
+    const FEW_LABELS: usize = 512;
 
     /// The faster one for `rules`.
     pub fn best_for(rules: &Rules) -> Self {

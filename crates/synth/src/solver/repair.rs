@@ -1,17 +1,14 @@
 //! How much to take back after a contradiction.
 //!
 //! Remedies form a ladder: backtracking, then erasing ever wider neighbourhoods. A rung is left for the
-//! next when some tries of it have not brought the search further than it had been. After a wide erasure
-//! the lower rungs start afresh, so the small troubles met in refilling it do not count against it.
+//! next when it has not brought the search further than it had been. After a wide erasure the lower rungs
+//! start afresh, so the small troubles met in refilling it do not count against it.
 
-pub(crate) fn tune(name: &str, default: usize) -> usize {
-    std::env::var(name).map_or(default, |v| v.parse().unwrap())
-}
-static BACKTRACKS: std::sync::LazyLock<usize> = std::sync::LazyLock::new(|| tune("BT", 8));
-static ERASURES: std::sync::LazyLock<usize> = std::sync::LazyLock::new(|| tune("ER", 2));
-static FIRST: std::sync::LazyLock<usize> = std::sync::LazyLock::new(|| tune("R0", 2));
-pub static RING: std::sync::LazyLock<usize> = std::sync::LazyLock::new(|| tune("RING", 2));
-pub static CENTRE: std::sync::LazyLock<usize> = std::sync::LazyLock::new(|| tune("CENTRE", 2));
+/// Backtracks without progress before anything is erased.
+const BACKTRACKS: usize = 8;
+
+/// The radius of the first erasure. Each is half as wide again as the last.
+const FIRST_RADIUS: usize = 2;
 
 #[derive(Clone, Copy, Default)]
 struct Rung {
@@ -29,7 +26,7 @@ pub(super) struct Ladder {
     rungs: Vec<Rung>,
     /// Contradictions met so far.
     pub contradictions: usize,
-    /// How often the whole window was erased.
+    /// How often an erasure reached the whole window.
     clearings: usize,
     /// Backtracks that are granted to a search for a proof, before the ladder is climbed again.
     granted: usize,
@@ -43,24 +40,23 @@ impl Ladder {
             self.granted -= 1;
             return Remedy::Backtrack;
         }
+        self.granted = 0;
         for rung in self.rungs.iter_mut().filter(|rung| settled > rung.furthest) {
             *rung = Rung { furthest: settled, tries: 0 };
         }
-        for level in 0.. {
-            if level == self.rungs.len() {
-                self.rungs.push(Rung { furthest: settled, tries: 0 });
-            }
-            let rung = &mut self.rungs[level];
-            rung.tries += 1;
-            match level {
-                0 if can_backtrack && rung.tries <= *BACKTRACKS => break,
-                1.. if rung.tries <= *ERASURES => {
-                    return Remedy::Erase { radius: (1..level).fold(*FIRST, |radius, _| radius + radius.div_ceil(2)) };
-                }
-                _ => *rung = Rung::default(),
-            }
+        let tries_of = |level| if level > 0 { 1 } else { BACKTRACKS * usize::from(can_backtrack) };
+        self.rungs.resize(self.rungs.len().max(1), Rung { furthest: settled, tries: 0 });
+        let spent = self.rungs.iter().enumerate().take_while(|&(level, rung)| rung.tries >= tries_of(level));
+        let level = spent.count();
+        self.rungs.resize(self.rungs.len().max(level + 1), Rung { furthest: settled, tries: 0 });
+        self.rungs[..level].fill(Rung::default());
+        self.rungs[level].tries += 1;
+        match level {
+            0 => Remedy::Backtrack,
+            _ => Remedy::Erase {
+                radius: (1..level).fold(FIRST_RADIUS, |radius, _| radius + radius.div_ceil(2)),
+            },
         }
-        Remedy::Backtrack
     }
 
     /// Notes that nothing is left. Only unbroken backtracking from here can prove that there is no solution,

@@ -149,11 +149,12 @@ impl<'a> Search<'a> {
                 self.wave.undo(mark, |cell| self.agenda.reopen(cell));
                 match (self.ladder.remedy(settled, choice.is_some()), choice) {
                     (Remedy::Erase { radius }, _) => {
-                        let centre = if match *super::repair::CENTRE { 2 => self.random.next() & 1 == 0, c => c == 0 } { cell } else { clash.neighbour };
-                        self.erase(self.window.local(centre), radius);
+                        self.erase(self.window.local(clash.neighbour), radius);
                         mark = 0;
                     }
-                    (_, choice) => choice.into_iter().for_each(|it| self.wave.decide(it.cell, it.label, false)),
+                    (_, choice) => {
+                        choice.into_iter().for_each(|it| self.wave.decide(it.cell, it.label, false))
+                    }
                 }
             }
             self.agenda.narrow(&self.wave, mark);
@@ -241,7 +242,7 @@ impl<'a> Search<'a> {
     /// Cells only gain labels, so this cannot contradict.
     fn erase(&mut self, centre: [usize; 3], radius: usize) {
         let (window, words) = (self.window, self.wave.words);
-        let (erased, reach) = (window.around(centre, radius), radius * *super::repair::RING);
+        let (erased, reach) = (window.around(centre, radius), 2 * radius);
         erased.visit(|_, local| self.is_chosen[window.number(local)] = false);
         window.around(centre, reach).visit(|_, local| {
             let cell = window.number(local);

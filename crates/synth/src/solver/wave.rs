@@ -5,6 +5,8 @@
 
 use std::collections::VecDeque;
 
+use meshkiln_compute::with_simd;
+
 use super::Support;
 use crate::Rules;
 use crate::window::Window;
@@ -54,7 +56,9 @@ impl Wave {
         self.trail.clear();
         self.flags.clear();
         window.visit(|local, _| {
-            let edges = |axis: usize| u8::from(local[axis] == 0) | u8::from(local[axis] + 1 == window.size[axis]) << 1;
+            let edges = |axis: usize| {
+                u8::from(local[axis] == 0) | u8::from(local[axis] + 1 == window.size[axis]) << 1
+            };
             self.flags.push(QUEUED | edges(0) | edges(1) << 2 | edges(2) << 4);
         });
         self.queue.clear();
@@ -110,18 +114,29 @@ impl Wave {
     }
 
     /// Revises the neighbours of the waiting cells until nothing changes.
-    pub fn propagate(&mut self, rules: &Rules, support: &mut impl Support, undoable: bool) -> Result<(), Clash> {
-        let result = match self.words {
-            1 => self.revise::<1>(rules, support, undoable),
-            2 => self.revise::<2>(rules, support, undoable),
-            3 => self.revise::<3>(rules, support, undoable),
-            4 => self.revise::<4>(rules, support, undoable),
-            _ => self.revise::<0>(rules, support, undoable),
-        };
+    pub fn propagate(
+        &mut self,
+        rules: &Rules,
+        support: &mut impl Support,
+        undoable: bool,
+    ) -> Result<(), Clash> {
+        let result = with_simd(
+            #[inline(always)]
+            || match self.words {
+                1 => self.revise::<1>(rules, support, undoable),
+                2 => self.revise::<2>(rules, support, undoable),
+                3 => self.revise::<3>(rules, support, undoable),
+                4 => self.revise::<4>(rules, support, undoable),
+                6 => self.revise::<6>(rules, support, undoable),
+                8 => self.revise::<8>(rules, support, undoable),
+                _ => self.revise::<0>(rules, support, undoable),
+            },
+        );
         self.queue.drain(..).for_each(|cell| self.flags[cell as usize] &= !QUEUED);
         result
     }
 
+    #[inline(always)]
     fn revise<const WORDS: usize>(
         &mut self,
         rules: &Rules,
@@ -209,7 +224,7 @@ mod tests {
 
         #[test]
         fn both_propagators_reach_the_plain_fixed_point(
-            labels in prop::sample::select(vec![2, 9, 64, 65, 150, 200, 300, 1100]),
+            labels in prop::sample::select(vec![2, 9, 64, 65, 150, 200, 300, 500, 600]),
             size in [1..4usize, 1..4, 1..3],
             periodic: [bool; 3],
             seed: u64,

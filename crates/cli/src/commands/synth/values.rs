@@ -11,9 +11,15 @@ pub type Extents = ([usize; 2], Option<usize>);
 
 type Parsed<T> = Result<T, &'static str>;
 
-fn one_of<T: Copy + Send + Sync + 'static, const N: usize>(choices: [(&'static str, T); N]) -> impl TypedValueParser<Value = T> {
+fn one_of<T: Copy + Send + Sync + 'static, const N: usize>(
+    choices: [(&'static str, T); N],
+) -> impl TypedValueParser<Value = T> {
     PossibleValuesParser::new(choices.map(|choice| choice.0)).try_map(move |text| {
-        choices.iter().find(|choice| choice.0.eq_ignore_ascii_case(&text)).map(|choice| choice.1).ok_or("unknown")
+        choices
+            .iter()
+            .find(|choice| choice.0.eq_ignore_ascii_case(&text))
+            .map(|choice| choice.1)
+            .ok_or("unknown")
     })
 }
 
@@ -31,7 +37,10 @@ pub fn propagator() -> impl TypedValueParser<Value = Propagator> {
 
 /// Numbers between `x`s or commas; none if anything else is there.
 fn numbers<T: FromStr>(text: &str) -> Vec<T> {
-    text.split(['x', 'X', '×', ',']).map(|part| part.trim().parse().ok()).collect::<Option<_>>().unwrap_or_default()
+    text.split(['x', 'X', '×', ','])
+        .map(|part| part.trim().parse().ok())
+        .collect::<Option<_>>()
+        .unwrap_or_default()
 }
 
 pub fn extents(text: &str) -> Parsed<Extents> {
@@ -83,9 +92,12 @@ pub fn border(text: &str) -> Parsed<(&'static [Border], String)> {
 pub fn count(text: &str) -> Parsed<(String, RangeInclusive<usize>)> {
     let (labels, range) = text.rsplit_once('=').unwrap_or_default();
     let (least, most) = range.split_once("..").unwrap_or((range, range));
-    let limit = |text: &str, absent| if text.trim().is_empty() { Some(absent) } else { text.trim().parse().ok() };
+    let limit =
+        |text: &str, absent| if text.trim().is_empty() { Some(absent) } else { text.trim().parse().ok() };
     match (limit(least, 0), limit(most, usize::MAX)) {
-        (Some(least), Some(most)) if least <= most && !range.is_empty() => Ok((labels.to_owned(), least..=most)),
+        (Some(least), Some(most)) if least <= most && !range.is_empty() => {
+            Ok((labels.to_owned(), least..=most))
+        }
         _ => Err("expected labels and a number or a rising range, such as door=2 or tree=10..20"),
     }
 }

@@ -1,0 +1,55 @@
+use std::fs;
+use std::path::PathBuf;
+
+use crate::judge::{has_only_pairs_of, model, obeys_tileset, windows};
+use crate::support::Folder;
+
+#[test]
+#[ignore = "needs the outside corpus (MESHKILN_CORPUS)"]
+fn every_job_is_valid_and_varied() {
+    let corpus = PathBuf::from(std::env::var_os("MESHKILN_CORPUS").unwrap()).join("corpus-synthesis");
+    let sample = |name: &str| corpus.join("samples").join(name).to_str().unwrap().to_owned();
+    for file in ["samples.xml", "samples large.xml"] {
+        let (folder, text) = (Folder::new(), fs::read_to_string(corpus.join(file)).unwrap());
+        folder.synth(&format!("{} -o .", corpus.join(file).to_str().unwrap().replace(' ', "~")));
+        let jobs = roxmltree::Document::parse(&text).unwrap();
+        for (number, job) in (1..).zip(jobs.root_element().children().filter(roxmltree::Node::is_element)) {
+            let (name, wraps) = (job.attribute("name").unwrap(), job.attribute("periodic") == Some("True"));
+            let picture = || {
+                folder.picture(&format!("{number:02} {name} {} 0.png", job.attribute("subset").unwrap_or("")))
+            };
+            let is_valid = match job.tag_name().name() {
+                "tiledmodel" => {
+                    let example = model(&String::from_utf8_lossy(&fs::read(sample(name)).unwrap()));
+                    let result = model(&String::from_utf8_lossy(
+                        &fs::read(folder.path(&format!("{number} 0 {name}"))).unwrap(),
+                    ));
+                    let labels = |cells| windows(cells, [1; 3], 1, false).len();
+                    has_only_pairs_of(&result, &example, false) && 2 * labels(&result) > labels(&example)
+                }
+                "simpletiled" => {
+                    let image = |tile: &str| {
+                        let path = sample(&format!("{name}/{tile}.png"));
+                        fs::exists(&path).unwrap().then(|| folder.picture(&path))
+                    };
+                    obeys_tileset(
+                        &picture(),
+                        &folder.text(&sample(&format!("{name}/data.xml"))),
+                        wraps,
+                        image,
+                    )
+                }
+                _ => {
+                    let [side, symmetry] =
+                        ["N", "symmetry"].map(|name| job.attribute(name).unwrap_or("8").parse().unwrap());
+                    let (example, size) = (folder.picture(&sample(&format!("{name}.png"))), [side, side, 1]);
+                    let allowed =
+                        windows(&example, size, symmetry, job.attribute("periodicInput") != Some("False"));
+                    let used = windows(&picture(), size, 1, wraps);
+                    used.is_subset(&allowed) && 3 * used.len() > allowed.len()
+                }
+            };
+            assert!(is_valid, "{file}, job {number}: {name}");
+        }
+    }
+}
