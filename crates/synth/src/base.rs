@@ -18,13 +18,18 @@ const PERIODS: [usize; 22] = [1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 11, 12, 13, 14, 15,
 const TRIES: u64 = 24;
 const MOST_PERIODS: usize = 3;
 
-/// The side of a trial block.
-const TRIAL: usize = 12;
+/// The longest side of a trial block.
+const TRIAL: usize = 32;
 
 impl Job<'_> {
     /// A solution that wraps along the `repeating` axes, with periods that divide the sides of the grid where
     /// that wraps, and is as large as the grid along the others.
-    pub fn find_base(&mut self, problem: &Problem, repeating: [bool; 3]) -> Option<Cells<Label>> {
+    pub fn find_base(
+        &mut self,
+        problem: &Problem,
+        repeating: [bool; 3],
+        block: [usize; 3],
+    ) -> Option<Cells<Label>> {
         let mut search = Search::new(problem.rules, self.options);
         let (mut best, mut periods) = (None, 0);
         for size in sizes(problem, repeating) {
@@ -40,7 +45,7 @@ impl Job<'_> {
                 let Some(mut labels) = labels else { break };
                 window.swap(&mut base, &mut labels);
                 if !tried.contains(&base) {
-                    let variety = self.variety(&mut search, problem, repeating, &base, seed);
+                    let variety = self.variety(&mut search, problem, repeating, block, &base);
                     if best.as_ref().is_none_or(|(most, _)| variety > *most) {
                         best = Some((variety, base.clone()));
                     }
@@ -49,7 +54,7 @@ impl Job<'_> {
             }
             periods += usize::from(!tried.is_empty());
             if periods == MOST_PERIODS
-                || best.as_ref().is_some_and(|(most, _)| 4 * most >= problem.rules.labels())
+                || best.as_ref().is_some_and(|(most, _)| 2 * most >= problem.rules.labels())
             {
                 break;
             }
@@ -63,16 +68,18 @@ impl Job<'_> {
         search: &mut Search,
         problem: &Problem,
         repeating: [bool; 3],
+        block: [usize; 3],
         base: &Cells<Label>,
-        seed: u64,
     ) -> usize {
-        let inner = [0, 1, 2].map(|axis| if repeating[axis] { TRIAL } else { base.size[axis] });
+        let inner =
+            [0, 1, 2].map(|axis| if repeating[axis] { block[axis].min(TRIAL) } else { base.size[axis] });
         let outer = [0, 1, 2].map(|axis| inner[axis] + 2 * usize::from(repeating[axis]));
         let trial = problem.resized(outer, [0, 1, 2].map(|axis| problem.periodic[axis] && !repeating[axis]));
         let grid = Cells::from_fn(outer, |cell| *base.wrapped(cell));
         let (window, mut new) =
             (Window::new(&trial, repeating.map(usize::from), inner), FxHashSet::default());
-        if let Some(labels) = solve_block(search, &trial, window, &grid, seed, &mut self.report) {
+        if let Some(labels) = solve_block(search, &trial, window, &grid, self.options.seed, &mut self.report)
+        {
             window.visit(|local, cell| {
                 new.extend(Some(labels[window.number(local)]).filter(|&it| it != grid[cell]))
             });

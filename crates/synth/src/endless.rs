@@ -7,11 +7,8 @@
 use meshkiln_geometry::{Cells, Progress};
 
 use crate::blocks::{shifts, spans_over, spans_within};
-use crate::solve::Job;
+use crate::solve::{Job, default_block};
 use crate::{Error, Label, Options, Problem, Solution};
-
-/// The side of a block unless the options give one.
-const BLOCK: usize = 16;
 
 /// The part of an endless world that has the problem's size and lies `chunk` such sizes from the origin.
 ///
@@ -33,6 +30,10 @@ pub fn solve_chunk(
             "ground, borders or pins bound the world on that axis, so it has only chunk 0",
         ));
     }
+    let block = options.block.unwrap_or(default_block(problem));
+    if block[..2].iter().any(|&side| side > 1 << 12) {
+        return Err(Error::Unsuitable("the blocks of an endless world are at most 4096 cells wide"));
+    }
     let mut job = Job::new(problem, options, progress)?;
     let base = match base {
         Some(base) => {
@@ -42,14 +43,10 @@ pub fn solve_chunk(
             problem.resized(size, endless).check(base).map_err(|_| unfit)?;
             base.clone()
         }
-        None => job.find_base(problem, endless).ok_or(Error::Unsuitable(
+        None => job.find_base(problem, endless, block).ok_or(Error::Unsuitable(
             "no repeating solution was found for the world to start from; give one with --base",
         ))?,
     };
-    let block = options.block.unwrap_or([BLOCK, BLOCK, usize::MAX]);
-    if block[..2].iter().any(|&side| side > 1 << 12) {
-        return Err(Error::Unsuitable("the blocks of an endless world are at most 4096 cells wide"));
-    }
     let corner =
         [0, 1, 2].map(|axis| chunk.get(axis).map_or(0, |&at| i64::from(at) * problem.size[axis] as i64));
     let mut needed = [0, 1, 2].map(|axis| corner[axis]..corner[axis] + problem.size[axis] as i64);

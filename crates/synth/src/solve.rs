@@ -54,7 +54,7 @@ impl Options {
     }
 }
 
-fn default_block(problem: &Problem) -> [usize; 3] {
+pub(crate) fn default_block(problem: &Problem) -> [usize; 3] {
     if problem.size[2] == 1 { [32, 32, 1] } else { [16, 16, 32] }
 }
 
@@ -112,7 +112,7 @@ pub fn solve(problem: &Problem, options: &Options, progress: &Progress) -> Resul
     let mut job = Job::new(problem, options, progress)?;
     let problem = &*problem.without_banned_labels();
     let block = options.block_for(problem);
-    let (mut grid, block) = match block.and_then(|_| job.repeated_base(problem)) {
+    let (mut grid, block) = match block.and_then(|block| job.repeated_base(problem, block)) {
         Some(grid) => (grid, block),
         None => job.grow(problem, block)?,
     };
@@ -150,8 +150,8 @@ impl<'a> Job<'a> {
         Ok(Solution { frames: self.film.finish(&labels), labels, report: self.report })
     }
 
-    fn repeated_base(&mut self, problem: &Problem) -> Option<Cells<Label>> {
-        let base = self.find_base(problem, repeating_axes(problem))?;
+    fn repeated_base(&mut self, problem: &Problem, block: [usize; 3]) -> Option<Cells<Label>> {
+        let base = self.find_base(problem, repeating_axes(problem), block)?;
         Some(Cells::from_fn(problem.size, |cell| *base.wrapped(cell)))
     }
 
@@ -184,7 +184,7 @@ impl<'a> Job<'a> {
             }
             if lag > STALL
                 && std::mem::take(&mut may_use_base)
-                && let Some(grid) = self.repeated_base(problem)
+                && let Some(grid) = self.repeated_base(problem, default_block(problem))
             {
                 self.report.add_work(&search);
                 return Ok((grid, Some(default_block(problem))));

@@ -77,7 +77,7 @@ proptest! {
 
 #[test]
 fn contradictions_are_repaired_and_only_the_seed_decides_the_result() {
-    let (rules, pairs) = pipes(&LOOPS, 2);
+    let (rules, pairs) = pipes(&[&[0], &LOOPS[3..]].concat(), 2);
     let mut problem = Problem::new(&rules, [41, 37, 1]).unwrap();
     problem.periodic = [true, true, false];
     for (order, block) in
@@ -92,7 +92,8 @@ fn contradictions_are_repaired_and_only_the_seed_decides_the_result() {
                 .install(|| run(&problem, options).unwrap())
         };
         let first = on(1, options);
-        assert!(obeys(&first.labels, &pairs, problem.periodic) && first.report.contradictions > 0);
+        assert!(obeys(&first.labels, &pairs, problem.periodic));
+        assert!(first.report.contradictions > 0, "{order:?}");
         assert_eq!(first, on(3, Options { propagator: Some(Propagator::Ac4), ..options }));
         assert_ne!(first.labels, on(1, Options { seed: 1, ..options }).labels);
         let filmed = on(2, Options { frames: 16, ..options });

@@ -9,9 +9,11 @@ use crate::support::Folder;
 fn every_job_is_valid_and_varied() {
     let corpus = PathBuf::from(std::env::var_os("MESHKILN_CORPUS").unwrap()).join("corpus-synthesis");
     let sample = |name: &str| corpus.join("samples").join(name).to_str().unwrap().to_owned();
-    for file in ["samples.xml", "samples large.xml"] {
+    let seeds = std::env::var("MESHKILN_SEEDS").map_or(1, |seeds| seeds.parse().unwrap());
+    for (file, seed) in (0..seeds).flat_map(|seed| [("samples.xml", seed), ("samples large.xml", seed)]) {
         let (folder, text) = (Folder::new(), fs::read_to_string(corpus.join(file)).unwrap());
-        folder.synth(&format!("{} -o .", corpus.join(file).to_str().unwrap().replace(' ', "~")));
+        folder
+            .synth(&format!("{} -o . --seed {seed}", corpus.join(file).to_str().unwrap().replace(' ', "~")));
         let jobs = roxmltree::Document::parse(&text).unwrap();
         for (number, job) in (1..).zip(jobs.root_element().children().filter(roxmltree::Node::is_element)) {
             let (name, wraps) = (job.attribute("name").unwrap(), job.attribute("periodic") == Some("True"));
@@ -49,7 +51,7 @@ fn every_job_is_valid_and_varied() {
                     used.is_subset(&allowed) && 3 * used.len() > allowed.len()
                 }
             };
-            assert!(is_valid, "{file}, job {number}: {name}");
+            assert!(is_valid, "{file}, seed {seed}, job {number}: {name}");
         }
     }
 }

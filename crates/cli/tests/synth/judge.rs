@@ -55,17 +55,22 @@ pub fn has_only_pairs_of<T: Copy + Hash + Eq>(result: &Cells<T>, example: &Cells
 }
 
 /// A little drawing that turns and mirrors as a tile of this class does, marked with the tile's number.
-fn glyph(class: &str, tile: usize, turns: usize) -> Cells<(usize, u8)> {
+fn glyph(class: &str, tile: usize, variant: usize) -> Cells<(usize, u8)> {
     let rows = match class {
         "X" => ".........",
         "I" => ".#..#..#.",
         "\\" => "#...#...#",
         "T" => "...###.#.",
         "L" => ".#..##...",
-        other => panic!("class {other} is not judged"),
+        _ => "##.......",
     };
     let glyph = Cells { size: [3, 3, 1], values: rows.bytes().map(|symbol| (tile, symbol)).collect() };
-    positions_of(&glyph).swap_remove(2 * turns)
+    variant_of(&glyph, variant)
+}
+
+/// Variant `k` is `k` turns, and from 4 on a mirror after them.
+fn variant_of<T: Copy>(cells: &Cells<T>, variant: usize) -> Cells<T> {
+    positions_of(cells).swap_remove(2 * (variant % 4) + variant / 4)
 }
 
 /// Whether `result` is tiles that the set allows side by side. `image` loads a tile's picture by its name.
@@ -84,26 +89,25 @@ pub fn obeys_tileset(
     );
     let (mut pictures, mut looks, mut side) = (HashMap::new(), HashMap::new(), 0);
     for (tile, &(name, class)) in tiles.iter().enumerate() {
-        for turns in 0..4 {
-            let own = image(&format!("{name} {turns}"));
-            let Some(picture) = own.or_else(|| Some(positions_of(&image(name)?).swap_remove(2 * turns)))
-            else {
+        for variant in 0..8 {
+            let own = image(&format!("{name} {variant}"));
+            let Some(picture) = own.or_else(|| Some(variant_of(&image(name)?, variant))) else {
                 continue;
             };
             side = picture.size[0];
             let count = looks.len();
             pictures
-                .entry(glyph(class, tile, turns).values)
+                .entry(glyph(class, tile, variant).values)
                 .or_insert_with(|| *looks.entry(picture.values).or_insert(count));
         }
     }
     let mut allowed = HashSet::new();
     for rule in all("neighbor") {
         let [left, right] = ["left", "right"].map(|end| {
-            let (name, turns) =
+            let (name, variant) =
                 rule.attribute(end).map(|text| text.split_once(' ').unwrap_or((text, "0"))).unwrap();
             let tile = tiles.iter().position(|tile| tile.0 == name).unwrap();
-            glyph(tiles[tile].1, tile, turns.parse().unwrap())
+            glyph(tiles[tile].1, tile, variant.parse().unwrap())
         });
         for drawing in
             positions_of(&Cells::from_fn([6, 3, 1], |[x, y, _]| [&left, &right][x / 3][[x % 3, y, 0]]))

@@ -4,6 +4,7 @@
 //! Rows are not filtered, since repeats of whole tiles compress better as they are.
 
 use std::io::{self, Write};
+use std::ops::Range;
 
 use libdeflater::{CompressionLvl, Compressor};
 use meshkiln_geometry::Cells;
@@ -12,6 +13,8 @@ use rustc_hash::FxHashMap;
 
 use super::Target;
 use crate::{MAX_IMAGE_SIDE, WriteError, WriteFault, WriteReport};
+
+const NO_FILTER: u8 = 0;
 
 /// Tiles, ready to be laid out.
 #[derive(Clone, Debug)]
@@ -60,19 +63,23 @@ impl Mosaic {
         Ok([width as u32, height as u32])
     }
 
-    /// The picture's rows, each after `prefix`.
-    fn rows(&self, cells: &Cells<u32>, prefix: &[u8]) -> Vec<u8> {
+    /// The picture's rows, compressed.
+    fn image_data(&self, cells: &Cells<u32>) -> io::Result<Vec<u8>> {
         let (run, height) = (self.tile_size[0] * self.bytes_per_pixel, self.tile_size[1]);
         let mut rows = Vec::with_capacity((cells.values.len() * run + cells.size[1]) * height);
-        for (tiles, y) in
-            cells.values.chunks(cells.size[0]).flat_map(|tiles| (0..height).map(move |y| (tiles, y)))
-        {
-            rows.extend(prefix);
-            tiles
-                .iter()
-                .for_each(|&tile| rows.extend(&self.bytes[(tile as usize * height + y) * run..][..run]));
+        for tiles in cells.values.chunks(cells.size[0]) {
+            for y in 0..height {
+                rows.push(NO_FILTER);
+                tiles
+                    .iter()
+                    .for_each(|&tile| rows.extend(&self.bytes[(tile as usize * height + y) * run..][..run]));
+            }
         }
-        rows
+        let mut compressor = Compressor::new(CompressionLvl::new(1).unwrap_or_default());
+        let mut compressed = vec![0; compressor.zlib_compress_bound(rows.len())];
+        let length = compressor.zlib_compress(&rows, &mut compressed).map_err(io::Error::other)?;
+        compressed.truncate(length);
+        Ok(compressed)
     }
 
     fn encoder<W: Write>(&self, file: W, [width, height]: [u32; 2]) -> png::Encoder<'_, W> {
@@ -92,12 +99,10 @@ impl Mosaic {
     }
 
     pub(super) fn encode(&self, file: impl Write, cells: &Cells<u32>, size: [u32; 2]) -> io::Result<()> {
-        let rows = self.rows(cells, &[0]);
-        let mut compressor = Compressor::new(CompressionLvl::new(1).unwrap_or_default());
-        let mut compressed = vec![0; compressor.zlib_compress_bound(rows.len())];
-        let length = compressor.zlib_compress(&rows, &mut compressed).map_err(io::Error::other)?;
-        let mut writer = self.encoder(file, size).write_header()?;
-        Ok(writer.write_chunk(png::chunk::IDAT, &compressed[..length])?)
+        Ok(self
+            .encoder(file, size)
+            .write_header()?
+            .write_chunk(png::chunk::IDAT, &self.image_data(cells)?)?)
     }
 }
 
@@ -118,14 +123,38 @@ pub fn write_animation(
     target.write(|output| {
         let size = Mosaic::size_of(frames.first().map_or([0; 3], |frame| frame.size), mosaic.tile_size)?;
         output.finish(|file| {
-            let mut encoder = mosaic.encoder(file, size);
-            encoder.set_animated(frames.len() as u32, 0)?;
-            let mut writer = encoder.write_header()?;
-            for (number, frame) in (1..).zip(frames) {
-                writer.set_frame_delay(if number == frames.len() { 24 } else { 1 }, 12)?;
-                writer.write_image_data(&mosaic.rows(frame, &[]))?;
+            let mut writer = mosaic.encoder(file, size).write_header()?;
+            let numbers = |numbers: &[u32]| Vec::from_iter(numbers.iter().flat_map(|it| it.to_be_bytes()));
+            writer.write_chunk(png::chunk::acTL, &numbers(&[frames.len() as u32, 0]))?;
+            for (index, frame) in frames.iter().enumerate() {
+                let [columns, rows] = changes(frames[..index].last(), frame);
+                let changed = Cells::from_fn([columns.len(), rows.len(), 1], |[x, y, _]| {
+                    frame[[columns.start + x, rows.start + y, 0]]
+                });
+                let [width, height] = mosaic.tile_size;
+                let place =
+                    [columns.len() * width, rows.len() * height, columns.start * width, rows.start * height];
+                let (sequence, twelfths) =
+                    ((2 * index as u32).saturating_sub(1), if index + 1 == frames.len() { 24 } else { 1 });
+                let timing = vec![0, twelfths, 0, 12, 0, 0];
+                let control = [numbers(&[sequence]), numbers(&place.map(|pixels| pixels as u32)), timing];
+                writer.write_chunk(png::chunk::fcTL, &control.concat())?;
+                let data = mosaic.image_data(&changed)?;
+                match index {
+                    0 => writer.write_chunk(png::chunk::IDAT, &data)?,
+                    _ => writer.write_chunk(png::chunk::fdAT, &[numbers(&[sequence + 1]), data].concat())?,
+                }
             }
-            Ok(writer.finish()?)
+            Ok(())
         })
+    })
+}
+
+/// The columns and rows within which `frame` differs from the one before it; at least one of each.
+fn changes(before: Option<&Cells<u32>>, frame: &Cells<u32>) -> [Range<usize>; 2] {
+    let changed = frame.positions().filter(|&cell| before.is_none_or(|before| before[cell] != frame[cell]));
+    [0, 1].map(|axis| {
+        let places = changed.clone().map(|cell| cell[axis]);
+        places.clone().min().unwrap_or(0)..places.max().unwrap_or(0) + 1
     })
 }

@@ -39,8 +39,9 @@ impl Support for Ac3 {
             key.copy_from_slice(labels);
             match (WORDS, rules.sides.len()) {
                 (0, _) => list(rules, labels, sets),
-                (_, 4) => unite::<WORDS, 4>(rules, labels, sets),
-                _ => unite::<WORDS, 6>(rules, labels, sets),
+                (6.., _) => unite(rules, labels, sets),
+                (_, 4) => unite_in_registers::<WORDS, 4>(rules, labels, sets),
+                _ => unite_in_registers::<WORDS, 6>(rules, labels, sets),
             }
         }
         sets
@@ -62,22 +63,29 @@ fn table(rules: &Rules) -> Vec<u64> {
 }
 
 #[inline(always)]
-fn unite<const WORDS: usize, const SIDES: usize>(rules: &Rules, labels: &[u64], sets: &mut [u64]) {
-    let (table, row) = (rules.table.get_or_init(|| table(rules)), WORDS * SIDES);
+fn unite_in_registers<const WORDS: usize, const SIDES: usize>(
+    rules: &Rules,
+    labels: &[u64],
+    sets: &mut [u64],
+) {
     let mut sum = [[0; WORDS]; SIDES];
+    unite(rules, labels, sum.as_flattened_mut());
+    sets.copy_from_slice(sum.as_flattened());
+}
+
+#[inline(always)]
+fn unite(rules: &Rules, labels: &[u64], sets: &mut [u64]) {
+    let (table, row) = (rules.table.get_or_init(|| table(rules)), sets.len());
+    sets.fill(0);
     for (index, mut word) in labels.iter().copied().enumerate() {
         while word != 0 {
             let shift = word.trailing_zeros() as usize / GROUP * GROUP;
             let combination = word >> shift & ((1 << GROUP) - 1);
             word ^= combination << shift;
-            let more =
-                &table[((((index * 64 + shift) / GROUP) << GROUP) + combination as usize) * row..][..row];
-            for (sum, more) in sum.as_flattened_mut().iter_mut().zip(more) {
-                *sum |= more;
-            }
+            let entry = (((index * 64 + shift) / GROUP) << GROUP) + combination as usize;
+            sets.iter_mut().zip(&table[entry * row..][..row]).for_each(|(sum, more)| *sum |= more);
         }
     }
-    sets.copy_from_slice(sum.as_flattened());
 }
 
 fn list(rules: &Rules, labels: &[u64], sets: &mut [u64]) {
