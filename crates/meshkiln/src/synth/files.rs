@@ -12,8 +12,8 @@ use meshkiln_geometry::{Cells, Progress};
 use serde::Serialize;
 
 use super::example::{colour_name, numbered, picture_cells, voxel_cells};
+use super::kit::Kit;
 use super::look::Look;
-use super::pieces::Kit;
 use super::{Example, ExampleOptions, Failure, Request, Synthesis};
 use crate::{Error, Seconds, Written};
 

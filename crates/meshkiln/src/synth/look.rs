@@ -9,7 +9,7 @@ use meshkiln_scene::Pixels;
 use meshkiln_synth::mix_seed;
 
 use super::Example;
-use super::pieces::Kit;
+use super::kit::Kit;
 
 /// Brightnesses by which a view from above shows height.
 const SHADES: usize = 6;

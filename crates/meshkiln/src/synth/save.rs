@@ -11,8 +11,8 @@ use meshkiln_formats::{self as formats, Format, WriteError, WriteFault, WriteOpt
 use meshkiln_geometry::Cells;
 
 use super::Example;
+use super::kit::Kit;
 use super::look::Look;
-use super::pieces::Kit;
 use crate::Error;
 
 enum Kind {
