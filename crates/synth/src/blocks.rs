@@ -128,8 +128,7 @@ pub(crate) fn solve_block(
     labels
 }
 
-/// Solves the halves of a block that was too hard, so that it does not stay as it was. This ends, because a
-/// single cell is never too hard.
+/// Solves the halves of a block that was too hard, so that it does not stay as it was.
 fn split(
     search: &mut Search,
     problem: &Problem,
@@ -140,13 +139,14 @@ fn split(
 ) {
     let axis = (0..3).rev().max_by_key(|&axis| window.size[axis]).unwrap_or(0);
     let (side, middle) = (window.size[axis], window.size[axis] / 2);
-    for half in [0..middle, middle..side] {
+    for half in [0..middle, middle..side].into_iter().filter(|half| !half.is_empty()) {
         let (mut start, mut size) = ([0; 3], window.size);
         (start[axis], size[axis]) = (half.start, half.len());
         let (part, seed) =
             (Window::new(problem, window.global(start), size), mix_seed(seed, [half.end as u64]));
         match solve_block(search, problem, part, grid, seed, report) {
             Some(mut labels) => part.swap(grid, &mut labels),
+            None if part.cells() <= 1 => {}
             None => split(search, problem, part, grid, seed, report),
         }
     }

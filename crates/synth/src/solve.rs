@@ -117,7 +117,9 @@ pub fn solve(problem: &Problem, options: &Options, progress: &Progress) -> Resul
         None => job.grow(problem, block)?,
     };
     if let Some(block) = block {
+        let left = job.steps_left();
         job.modify_all(problem, &mut grid, block)?;
+        job.effort = job.report.steps.saturating_add(left);
     }
     job.meet_goals(problem, &mut grid)?;
     job.finish(problem, grid)
@@ -129,7 +131,7 @@ pub(crate) struct Job<'a> {
     pub progress: &'a Progress,
     pub report: Report,
     pub film: Film,
-    pub effort: u64,
+    effort: u64,
 }
 
 impl<'a> Job<'a> {

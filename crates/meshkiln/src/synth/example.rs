@@ -95,6 +95,11 @@ impl Example {
         if options.subset.is_some() && extension(path) != "xml" {
             return Err(Error::option("subset", "is for tilesets; leave it out"));
         }
+        let has_patterns = Format::of(path).is_none() && !["xml", "txt"].contains(&&*extension(path));
+        if options.patterns != PatternOptions::default() && !has_patterns {
+            let cause = "and the other options for patterns are for pictures and voxels; leave them out";
+            return Err(Error::option("pattern", cause));
+        }
         let example = match &*extension(path) {
             "xml" => Self::of_tileset(&read_tileset(path)?, options.subset.as_deref()),
             "txt" => read_model(path).map(|(labels, objects)| Self::of_model(&labels, objects))?,

@@ -106,15 +106,15 @@ impl Files {
 fn example_of(job: &Job, dialect: Dialect) -> Result<Example, Error> {
     let missing = |places| Failure::unsuitable(format!("{places} is not beside the job file; put it there"));
     let path = job.example.as_ref().map_err(missing)?;
-    let patterns = PatternOptions { side: job.pattern, symmetry: job.symmetry, periodic: job.periodic_input };
     if job.kind != JobKind::Overlapping {
         let subset = job.subset.clone().filter(|_| job.kind == JobKind::Tiles);
         return Example::read(
             path,
-            &ExampleOptions { patterns, subset, cell: None },
+            &ExampleOptions { subset, ..Default::default() },
             &ReadOptions::default(),
         );
     }
+    let patterns = PatternOptions { side: job.pattern, symmetry: job.symmetry, periodic: job.periodic_input };
     let mut picture = read_pixels(path)?;
     if dialect == Dialect::Merrell {
         picture.rgba.iter_mut().for_each(|pixel| pixel[3] = 255);

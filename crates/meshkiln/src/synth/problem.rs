@@ -1,6 +1,6 @@
 //! From a request in terms of output cells and names to a problem in terms of labels.
 
-use std::collections::HashMap;
+use std::collections::hash_map::{Entry, HashMap};
 use std::ops::Range;
 
 use meshkiln_formats::synthesis::{Ground, NamedCells};
@@ -192,7 +192,7 @@ impl<'a> Layout<'a> {
         let mut sets = HashMap::new();
         for (position, name) in drawn.cells.positions().filter_map(|at| Some((at, drawn.cells[at]?))) {
             let (cell, offset) = self.locate(position);
-            if let std::collections::hash_map::Entry::Vacant(set) = sets.entry((name, offset)) {
+            if let Entry::Vacant(set) = sets.entry((name, offset)) {
                 set.insert(
                     self.labels_showing(&self.example.select(option, &drawn.names[name as usize])?, offset),
                 );

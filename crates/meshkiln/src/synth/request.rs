@@ -4,7 +4,7 @@ use std::ops::RangeInclusive;
 
 use meshkiln_formats::synthesis::{Ground, NamedCells};
 use meshkiln_geometry::{Cells, Progress};
-use meshkiln_synth::{self as synth, Label, OPEN, Options, Solution};
+use meshkiln_synth::{self as synth, Label, OPEN, Options, Problem, Solution};
 
 use super::Example;
 use super::problem::Layout;
@@ -96,13 +96,16 @@ impl Example {
             [request.periodic, request.periodic, false],
         )?;
         let mut problem = layout.blank()?;
-        let needed = synth::memory_needed(&problem, &request.solver)
-            + 8 * layout.size.iter().product::<usize>() as u64;
-        if needed > LITTLE_MEMORY {
-            check_memory("size", needed)?;
-        }
+        let fits = |problem: &Problem| {
+            let values = 4 * (2 + 2 * request.solver.frames) * layout.size.iter().product::<usize>();
+            let needed = synth::memory_needed(problem, &request.solver) + values as u64;
+            if needed > LITTLE_MEMORY { check_memory("size", needed) } else { Ok(()) }
+        };
+        // Constraints take memory themselves, and may also keep the grid from being made in blocks.
+        fits(&problem)?;
         layout.add_edges(&mut problem)?;
         layout.add_wishes(&mut problem)?;
+        fits(&problem)?;
         let solved = match (request.chunk, &request.base) {
             (None, None) => synth::solve(&problem, &request.solver, progress),
             (None, Some(_)) => return Err(Error::option("base", "is for an endless world; add --chunk")),

@@ -1,6 +1,7 @@
 //! A tileset as rules and images.
 
 use std::collections::HashMap;
+use std::path::PathBuf;
 
 use meshkiln_formats::synthesis::{Dialect, Neighbours, Tile, TileRef, Tileset, read_pixels};
 use meshkiln_scene::Pixels;
@@ -118,7 +119,7 @@ fn add_images(
     set: &Tileset,
     tile: &Tile,
     images: &mut Vec<Pixels>,
-    files: &mut Vec<std::path::PathBuf>,
+    files: &mut Vec<PathBuf>,
 ) -> Result<(), Error> {
     let (first, name) = (images.len(), &tile.name);
     for number in 0..symmetry(tile).variants() {
