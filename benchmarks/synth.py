@@ -59,9 +59,7 @@ def with_meshkiln(meshkiln: str, folder: Path, element: str) -> str:
 
 def with_merrell(program: str, folder: Path, element: str, outputs: int) -> str:
     write_jobs(folder, [element] * (outputs // 2))
-    seconds, _, output = run([program], folder)
-    solving = float(output.split("Synthesize: ")[1].split()[0])
-    return f"{1000 * seconds / outputs:.0f} ({solving / outputs:.0f} solving)"
+    return f"{1000 * run([program], folder)[0] / outputs:.0f}"
 
 
 def with_fast_wfc(program: str, folder: Path, element: str, outputs: int) -> str:
