@@ -1,9 +1,11 @@
 //! One module for each command.
 
 mod bake;
+mod compare;
 mod convert;
 mod info;
 mod remesh;
+mod render;
 mod synth;
 mod unwrap;
 
@@ -18,8 +20,12 @@ pub enum Command {
     Remesh(remesh::Remesh),
     /// Lay any mesh out in one UV atlas
     Unwrap(unwrap::Unwrap),
-    /// Bake the materials of one model onto another
+    /// Bake the materials of one model onto another, or a model's own lightmap and occlusion
     Bake(bake::Bake),
+    /// Measure how far apart two models are, in shape and in looks
+    Compare(compare::Compare),
+    /// Path-trace a picture, a turntable or an animation
+    Render(render::Render),
     /// Make a new image, level or model in the manner of an example
     Synth(Box<synth::Synth>),
     /// Write a model in another format, or smaller
@@ -29,12 +35,14 @@ pub enum Command {
 }
 
 impl Command {
-    pub fn run(self, runtime: &Runtime, console: &Console, seed: u64) -> Result<(), Error> {
+    pub fn run(self, runtime: &Runtime, console: &Console) -> Result<(), Error> {
         match self {
             Self::Remesh(command) => command.run(runtime, console),
             Self::Unwrap(command) => command.run(runtime, console),
             Self::Bake(command) => command.run(runtime, console),
-            Self::Synth(command) => command.run(runtime, console, seed),
+            Self::Compare(command) => command.run(runtime, console),
+            Self::Render(command) => command.run(runtime, console),
+            Self::Synth(command) => command.run(runtime, console),
             Self::Convert(command) => command.run(console),
             Self::Info(command) => command.run(console),
         }

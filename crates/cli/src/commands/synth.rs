@@ -106,11 +106,17 @@ struct Single {
 }
 
 impl Synth {
-    pub fn run(self, runtime: &Runtime, console: &Console, seed: u64) -> Result<(), Error> {
+    pub fn run(self, runtime: &Runtime, console: &Console) -> Result<(), Error> {
         let Self { input, output, single, dialect, order, propagator, effort } = self;
         let block = single.block.map(|([x, y], z)| [x, y, z.unwrap_or(usize::MAX)]);
-        let solver =
-            SolverOptions { seed, order: order.unwrap_or_default(), propagator, block, effort, frames: 0 };
+        let solver = SolverOptions {
+            seed: runtime.seed,
+            order: order.unwrap_or_default(),
+            propagator,
+            block,
+            effort,
+            frames: 0,
+        };
         let first = output[0].clone();
         let written = if !is_job_file(&input)? {
             let (files, options, request) = single.into_parts(output, solver);
