@@ -38,6 +38,7 @@ mod runtime;
 mod sample;
 mod shape;
 mod source;
+pub mod synth;
 mod timing;
 mod unwrap;
 mod world;
@@ -72,6 +73,7 @@ pub mod stages {
     pub use {
         meshkiln_bake as bake, meshkiln_compare as compare, meshkiln_compute as compute,
         meshkiln_denoise as denoise, meshkiln_remesh as remesh, meshkiln_render as render,
-        meshkiln_simplify as simplify, meshkiln_trace as trace, meshkiln_unwrap as unwrap,
+        meshkiln_simplify as simplify, meshkiln_synth as synth, meshkiln_trace as trace,
+        meshkiln_unwrap as unwrap,
     };
 }

@@ -6,6 +6,7 @@ mod convert;
 mod info;
 mod remesh;
 mod render;
+mod synth;
 mod unwrap;
 
 use clap::Subcommand;
@@ -25,6 +26,8 @@ pub enum Command {
     Compare(compare::Compare),
     /// Path-trace a picture, a turntable or an animation
     Render(render::Render),
+    /// Make a new image, level or model in the manner of an example
+    Synth(Box<synth::Synth>),
     /// Write a model in another format, or smaller
     Convert(convert::Convert),
     /// Show what a model holds, and the health of its mesh
@@ -39,6 +42,7 @@ impl Command {
             Self::Bake(command) => command.run(runtime, console),
             Self::Compare(command) => command.run(runtime, console),
             Self::Render(command) => command.run(runtime, console),
+            Self::Synth(command) => command.run(runtime, console),
             Self::Convert(command) => command.run(console),
             Self::Info(command) => command.run(console),
         }

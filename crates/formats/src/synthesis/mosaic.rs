@@ -1,0 +1,160 @@
+//! Pictures that are put together from tiles, as PNG and animated PNG.
+//!
+//! The tiles are converted once, to a palette if they have few colours, and rows are copied from them.
+//! Rows are not filtered, since repeats of whole tiles compress better as they are.
+
+use std::io::{self, Write};
+use std::ops::Range;
+
+use libdeflater::{CompressionLvl, Compressor};
+use meshkiln_geometry::Cells;
+use meshkiln_scene::Pixels;
+use rustc_hash::FxHashMap;
+
+use super::Target;
+use crate::{MAX_IMAGE_SIDE, WriteError, WriteFault, WriteReport};
+
+const NO_FILTER: u8 = 0;
+
+/// Tiles, ready to be laid out.
+#[derive(Clone, Debug)]
+pub struct Mosaic {
+    /// The width and height of a tile.
+    pub tile_size: [usize; 2],
+    /// Empty if the tiles have too many colours.
+    palette: Vec<[u8; 4]>,
+    bytes_per_pixel: usize,
+    /// The pixels of one tile after another.
+    bytes: Vec<u8>,
+}
+
+impl Mosaic {
+    /// Takes tiles of one size.
+    pub fn new(tiles: &[Pixels]) -> Self {
+        let tile_size = tiles.first().map_or([1; 2], |tile| [tile.width as usize, tile.height as usize]);
+        let pixels = || tiles.iter().flat_map(|tile| &tile.rgba);
+        let (mut palette, mut numbers) = (Vec::new(), FxHashMap::default());
+        let index = |&colour: &[u8; 4]| {
+            let number = numbers.entry(colour).or_insert_with(|| {
+                palette.push(colour);
+                palette.len() - 1
+            });
+            u8::try_from(*number).ok()
+        };
+        if let Some(bytes) = pixels().map(index).collect() {
+            return Self { tile_size, palette, bytes_per_pixel: 1, bytes };
+        }
+        let bytes_per_pixel = if tiles.iter().any(Pixels::has_transparency) { 4 } else { 3 };
+        let bytes = pixels().flat_map(|pixel| &pixel[..bytes_per_pixel]).copied().collect();
+        Self { tile_size, palette: Vec::new(), bytes_per_pixel, bytes }
+    }
+
+    /// The size in pixels of so many tiles. Fails if a picture cannot be that large.
+    pub fn size_of([columns, rows, _]: [usize; 3], tile: [usize; 2]) -> Result<[u32; 2], WriteFault> {
+        let [width, height] = [columns.saturating_mul(tile[0]), rows.saturating_mul(tile[1])];
+        if width.max(height) > MAX_IMAGE_SIDE as usize {
+            let cause =
+                format!("the picture would be {width}x{height}, and the limit is {MAX_IMAGE_SIDE} a side");
+            return Err(WriteFault::Unsuitable {
+                cause,
+                remedy: "lower --size, or write .json or a Tiled map",
+            });
+        }
+        Ok([width as u32, height as u32])
+    }
+
+    /// The picture's rows, compressed.
+    fn image_data(&self, cells: &Cells<u32>) -> io::Result<Vec<u8>> {
+        let (run, height) = (self.tile_size[0] * self.bytes_per_pixel, self.tile_size[1]);
+        let mut rows = Vec::with_capacity((cells.values.len() * run + cells.size[1]) * height);
+        for tiles in cells.values.chunks(cells.size[0]) {
+            for y in 0..height {
+                rows.push(NO_FILTER);
+                tiles
+                    .iter()
+                    .for_each(|&tile| rows.extend(&self.bytes[(tile as usize * height + y) * run..][..run]));
+            }
+        }
+        let mut compressor = Compressor::new(CompressionLvl::new(1).unwrap_or_default());
+        let mut compressed = vec![0; compressor.zlib_compress_bound(rows.len())];
+        let length = compressor.zlib_compress(&rows, &mut compressed).map_err(io::Error::other)?;
+        compressed.truncate(length);
+        Ok(compressed)
+    }
+
+    fn encoder<W: Write>(&self, file: W, [width, height]: [u32; 2]) -> png::Encoder<'_, W> {
+        let mut encoder = png::Encoder::new(file, width, height);
+        match self.bytes_per_pixel {
+            3 => encoder.set_color(png::ColorType::Rgb),
+            4 => encoder.set_color(png::ColorType::Rgba),
+            _ => {
+                encoder.set_color(png::ColorType::Indexed);
+                encoder.set_palette(Vec::from_iter(self.palette.iter().flat_map(|&[r, g, b, _]| [r, g, b])));
+            }
+        }
+        if self.palette.iter().any(|colour| colour[3] != 255) {
+            encoder.set_trns(Vec::from_iter(self.palette.iter().map(|colour| colour[3])));
+        }
+        encoder
+    }
+
+    pub(super) fn encode(&self, file: impl Write, cells: &Cells<u32>, size: [u32; 2]) -> io::Result<()> {
+        Ok(self
+            .encoder(file, size)
+            .write_header()?
+            .write_chunk(png::chunk::IDAT, &self.image_data(cells)?)?)
+    }
+}
+
+/// Writes one layer of tile numbers as a PNG file.
+pub fn write_mosaic(target: Target, mosaic: &Mosaic, cells: &Cells<u32>) -> Result<WriteReport, WriteError> {
+    target.write(|output| {
+        let size = Mosaic::size_of(cells.size, mosaic.tile_size)?;
+        output.finish(|file| mosaic.encode(file, cells, size))
+    })
+}
+
+/// Writes layers of one size as an animated PNG file, which rests on the last.
+pub fn write_animation(
+    target: Target,
+    mosaic: &Mosaic,
+    frames: &[Cells<u32>],
+) -> Result<WriteReport, WriteError> {
+    target.write(|output| {
+        let size = Mosaic::size_of(frames.first().map_or([0; 3], |frame| frame.size), mosaic.tile_size)?;
+        output.finish(|file| {
+            let mut writer = mosaic.encoder(file, size).write_header()?;
+            let numbers = |numbers: &[u32]| Vec::from_iter(numbers.iter().flat_map(|it| it.to_be_bytes()));
+            writer.write_chunk(png::chunk::acTL, &numbers(&[frames.len() as u32, 0]))?;
+            for (index, frame) in frames.iter().enumerate() {
+                let [columns, rows] = changes(frames[..index].last(), frame);
+                let changed = Cells::from_fn([columns.len(), rows.len(), 1], |[x, y, _]| {
+                    frame[[columns.start + x, rows.start + y, 0]]
+                });
+                let [width, height] = mosaic.tile_size;
+                let place =
+                    [columns.len() * width, rows.len() * height, columns.start * width, rows.start * height];
+                let (sequence, twelfths) =
+                    ((2 * index as u32).saturating_sub(1), if index + 1 == frames.len() { 24 } else { 1 });
+                let timing = vec![0, twelfths, 0, 12, 0, 0];
+                let control = [numbers(&[sequence]), numbers(&place.map(|pixels| pixels as u32)), timing];
+                writer.write_chunk(png::chunk::fcTL, &control.concat())?;
+                let data = mosaic.image_data(&changed)?;
+                match index {
+                    0 => writer.write_chunk(png::chunk::IDAT, &data)?,
+                    _ => writer.write_chunk(png::chunk::fdAT, &[numbers(&[sequence + 1]), data].concat())?,
+                }
+            }
+            Ok(())
+        })
+    })
+}
+
+/// The columns and rows within which `frame` differs from the one before it; at least one of each.
+fn changes(before: Option<&Cells<u32>>, frame: &Cells<u32>) -> [Range<usize>; 2] {
+    let changed = frame.positions().filter(|&cell| before.is_none_or(|before| before[cell] != frame[cell]));
+    [0, 1].map(|axis| {
+        let places = changed.clone().map(|cell| cell[axis]);
+        places.clone().min().unwrap_or(0)..places.max().unwrap_or(0) + 1
+    })
+}
