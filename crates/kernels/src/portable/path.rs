@@ -10,7 +10,7 @@ use super::bvh::Pending;
 use super::layers::Layers;
 use super::material::{Appearance, DOUBLE_SIDED, EMITS, UNLIT, VOLUME};
 use super::maths::{luminance, power_weight};
-use super::pixel::Pixel;
+use super::pixel::{Pixel, nearer_reflection};
 use super::sequence::Sequence;
 use super::shot::{GATHERS, LIGHTS_ALONE, MOTION, SKY_ONLY, SURFACES_ONLY, Shot, Stage, Start};
 use super::surface::Place;
@@ -119,10 +119,7 @@ impl Path {
     fn note_reflection(&mut self, pixel: &mut Pixel, shot: &Shot, first: &Ray, distance: f32) {
         let image = Vec3A::from(first.origin + first.direction * (self.travelled + distance.min(1e3)));
         let moved = shot.earlier.seen_at(image) - shot.camera.seen_at(image);
-        let further = Vec2::new(moved.x, moved.y) - self.motion;
-        if further.dot(further) > pixel.reflection_motion.dot(pixel.reflection_motion) {
-            pixel.reflection_motion = further;
-        }
+pixel.reflection_motion = nearer_reflection(pixel.reflection_motion, Vec2::new(moved.x, moved.y) - self.motion);
         self.is_reflecting = false;
     }
 

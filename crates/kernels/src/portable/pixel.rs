@@ -42,8 +42,15 @@ pub struct Pixel {
     pub square: f32,
     /// Where the point was in the previous frame less where it is, in pixels.
     pub motion: Vec2,
-    /// For a flat, smooth surface, how much further its reflection has moved: the most of any sample.
+    /// For a flat, smooth surface, how much further its reflection has moved: the least of any sample
+    /// that followed it.
     pub reflection_motion: Vec2,
+}
+
+/// The [`Pixel::reflection_motion`] of whichever shows the nearer thing, whose edges are what moves.
+#[inline(always)]
+pub fn nearer_reflection(a: Vec2, b: Vec2) -> Vec2 {
+    if a.dot(a) == 0.0 || (b.dot(b) > 0.0 && b.dot(b) < a.dot(a)) { b } else { a }
 }
 
 impl Pixel {

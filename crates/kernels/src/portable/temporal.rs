@@ -6,13 +6,14 @@
 use glam::{Vec2, Vec3A, Vec4};
 
 use super::maths::luminance;
+use super::pixel::nearer_reflection;
 use super::signals::{Frame, Moments};
 
 /// The most that depth, in slopes, and the guiding normal may differ between frames on one surface.
 const DEPTH_TOLERANCE: f32 = 4.0;
 const NORMAL_TOLERANCE: f32 = 0.6;
 /// Standard errors from which history begins to be doubted.
-const DOUBT: f32 = 3.0;
+const DOUBT: f32 = 2.5;
 /// The share of a new frame in the picture, for each of its camera rays.
 const NEW_PICTURE: f32 = 0.25;
 
@@ -92,15 +93,24 @@ fn cubic(t: f32) -> Vec4 {
         + Vec4::new(0.0, 1.0, 0.0, 0.0)
 }
 
-/// The samples of `history` that are still believed, given the mean of `count` new ones around the pixel.
+/// The samples of `history` that are still believed, given the pixel's `own` new ones and the mean of `count`
+/// around it.
 #[inline(always)]
-fn believed(history: Vec4, age: f32, around: Vec4, count: f32) -> f32 {
+fn believed(history: Vec4, age: f32, own: Vec4, own_count: f32, around: Vec4, count: f32) -> f32 {
     let old = luminance(Vec3A::from_vec4(history));
-    let new = luminance(Vec3A::from_vec4(around));
-    let variance = (history.w - old * old).max(around.w - new * new).max(0.0);
-    let error = variance * (1.0 / count + 1.0 / age.max(1.0)) + 1e-4 * old * old + 1e-12;
-    let excess = (new - old) * (new - old) / (DOUBT * DOUBT * error);
-    age / (excess * excess).clamp(1.0, 1e9)
+    let near = luminance(Vec3A::from_vec4(around)) - old;
+    let here = luminance(Vec3A::from_vec4(own)) - old;
+    let per_age = 1.0 / age.max(1.0);
+    let old_variance = (history.w - old * old).max(0.0);
+    let new_variance = (around.w - (near + old) * (near + old)).max(0.0);
+    let least = 1e-4 * old * old + 1e-12;
+    let in_noise = near * near / (old_variance.max(new_variance) * (1.0 / count + per_age) + least);
+    // At the edge of a shadow the neighbours differ among themselves, so the pixel has to tell too.
+    let variance = old_variance + new_variance * per_age;
+    let agreed = (near * near / (variance * (1.0 / count + per_age) + least))
+        .min(2.0 * here * here / (variance * (1.0 / own_count.max(1e-9) + per_age) + least));
+    let excess = in_noise.max(if near * here > 0.0 { agreed } else { 0.0 }) / (DOUBT * DOUBT);
+    age / (excess * excess * excess).clamp(1.0, 1e9)
 }
 
 /// The lighting of pixel `id`, blended with its history.
@@ -122,13 +132,13 @@ pub fn blend_history(id: u32, frame: &Frame, history: &History) -> Moments {
     for tap in 0i32..9 {
         let at = frame.clamped(x + tap % 3 - 1, y + tap / 3 - 1);
         let near = &frame.moments[at as usize];
-        diffuse += near.diffuse * near.ages.x;
-        specular += near.specular * near.ages.x;
-        count += near.ages.x;
+        let weight = if at == id { 0.0 } else { near.ages.x };
+        diffuse += near.diffuse * weight;
+        specular += near.specular * weight;
+        count += weight;
         // Only some pixels have followed their reflection.
         if is_smooth {
-            let moved = frame.lit[at as usize].reflection_motion;
-            further = if moved.dot(moved) > further.dot(further) { moved } else { further };
+further = nearer_reflection(further, frame.lit[at as usize].reflection_motion);
         }
     }
 
@@ -143,11 +153,12 @@ pub fn blend_history(id: u32, frame: &Frame, history: &History) -> Moments {
             (DEPTH_TOLERANCE + further.length()) * new.slope,
         );
         old.specular = reflected.specular;
-        old.ages.y = reflected.ages.y;
+        // Each resampling blurs a sharp reflection a little more.
+        old.ages.y = reflected.ages.y.min(new.ages.y.max(1.0) * (1.0 + 1.0 / further.length() + 40.0 * new.roughness));
     }
     let ages = Vec2::new(
-        believed(old.diffuse, old.ages.x, diffuse / count, count),
-        believed(old.specular, old.ages.y, specular / count, count),
+        believed(old.diffuse, old.ages.x, new.diffuse, new.ages.x, diffuse / count, count),
+        believed(old.specular, old.ages.y, new.specular, new.ages.y, specular / count, count),
     )
     .min(new.ages.max(Vec2::ONE) * (frame.tuning.history - 1.0));
     let share = ages / (ages + new.ages).max(Vec2::splat(1e-20));
