@@ -27,8 +27,8 @@ pub struct DenoiseArgs {
     /// The difference in light that does, in standard deviations of the noise
     #[arg(long, value_name = "TIMES", default_value_t = DenoiseOptions::default().light_tolerance)]
     denoise_light: f32,
-    /// The most frames that the temporal pass averages
-    #[arg(long, value_name = "FRAMES", default_value_t = DenoiseOptions::default().history)]
+    /// The most samples that earlier frames count for; an eighth of it while the light changes
+    #[arg(long, value_name = "SAMPLES", default_value_t = DenoiseOptions::default().history)]
     denoise_history: u32,
 }
 

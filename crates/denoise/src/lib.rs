@@ -62,6 +62,9 @@ pub struct Layer<'a> {
 pub struct Denoiser {
     device: Device,
     options: Options,
+    /// Whether lights or things have moved since the last frame. History then counts for an eighth as much, since
+    /// a slow change cannot be told from noise, and would lag.
+    pub light_changes: bool,
     /// The sizes of the lighting and of the picture that there is history for.
     remembered: Option<[UVec2; 2]>,
     guides: Outputs<Vec4>,
@@ -104,6 +107,7 @@ impl Denoiser {
         Ok(Self {
             device,
             options,
+            light_changes: false,
             remembered: None,
             guides,
             moments,
@@ -142,6 +146,7 @@ impl Denoiser {
             return Err(Error::Size(layer.size));
         }
         let mut inputs = Inputs { lit, sharp, tuning: self.options.tuning(lit.size, sharp.size) };
+        inputs.tuning.history /= if self.light_changes { 8.0 } else { 1.0 };
         let (count, picture_count) = (lit.size.element_product(), sharp.size.element_product());
         let sizes = Some([lit.size, sharp.size]).filter(|_| self.options.temporal);
         let has_history =

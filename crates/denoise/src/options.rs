@@ -22,7 +22,7 @@ pub struct Options {
     pub roughness_tolerance: f32,
     /// The same for light, in standard deviations of its noise.
     pub light_tolerance: f32,
-    /// The most frames that the temporal pass averages, from 1 to 1,024.
+    /// The most samples that earlier frames count for, from 1 to 1,024.
     pub history: u32,
 }
 

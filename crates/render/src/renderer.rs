@@ -27,6 +27,8 @@ pub struct Renderer {
     scene: Plate,
     ground: Option<Plate>,
     earlier: Option<View>,
+    /// The last frame's [`Stage::lighting`].
+    lighting: Option<(u64, f32)>,
     frames: u32,
 }
 
@@ -70,6 +72,7 @@ impl Renderer {
                 .transpose()?,
             options,
             earlier: None,
+            lighting: None,
             frames: 0,
         })
     }
@@ -107,6 +110,11 @@ impl Renderer {
             active: &[],
         };
         self.frames += 1;
+        let light_changes = self.lighting.replace(stage.lighting()) != Some(stage.lighting());
+        let denoisers = [Some(&mut self.scene), self.ground.as_mut()]
+            .into_iter()
+            .flat_map(|plate| plate?.denoiser.as_mut());
+        denoisers.for_each(|denoiser| denoiser.light_changes = light_changes);
         let report = |done: f32| Ok(progress.report("render", share(done))?);
         if let Some(ground) = &mut self.ground {
             let brief =

@@ -2,6 +2,7 @@
 
 use std::f64::consts::PI;
 use std::sync::Arc;
+use std::sync::atomic::{AtomicU64, Ordering};
 
 use glam::{DVec3, Vec3, Vec4};
 use meshkiln_compute::{Device, Resident};
@@ -16,8 +17,12 @@ const CROSS_SECTION: f64 = 1.5;
 /// Triangles are not drawn if none glows with this share of the sky's radiance: scattered rays find them as well.
 const DIM: f32 = 0.25;
 
+static STAGES_MADE: AtomicU64 = AtomicU64::new(0);
+
 /// A lit scene, ready for any number of pictures.
 pub struct Stage {
+    /// No two stages have the same.
+    serial: u64,
     world: Arc<PackedWorld>,
     sky: Arc<Sky>,
     lamps: Vec<Lamp>,
@@ -54,8 +59,17 @@ impl Stage {
             materials.iter().any(|material| material.layers[layer].truncate().max_element() > 0.0)
         };
         let tables = albedo_tables(has(kernels::SHEEN_COLOUR), has(kernels::TRANSMISSION));
-        let mut stage =
-            Self { world, sky, lamps, choices, index, tables, device, resident: Resident::default() };
+        let mut stage = Self {
+            serial: STAGES_MADE.fetch_add(1, Ordering::Relaxed),
+            world,
+            sky,
+            lamps,
+            choices,
+            index,
+            tables,
+            device,
+            resident: Resident::default(),
+        };
         stage.resident = stage.device.keep(&stage.view())?;
         Ok(stage)
     }
@@ -68,6 +82,11 @@ impl Stage {
     /// Leaves all light for scattered rays to find: far noisier, but right, except that lamps give none.
     pub fn draw_no_lights(&mut self) {
         self.index.chances = Vec3::ZERO;
+    }
+
+    /// A value that is the same for two frames only if their light is.
+    pub(crate) fn lighting(&self) -> (u64, f32) {
+        (self.serial, self.index.sky_turn)
     }
 
     /// The scene.

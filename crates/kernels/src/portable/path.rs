@@ -119,7 +119,8 @@ impl Path {
     fn note_reflection(&mut self, pixel: &mut Pixel, shot: &Shot, first: &Ray, distance: f32) {
         let image = Vec3A::from(first.origin + first.direction * (self.travelled + distance.min(1e3)));
         let moved = shot.earlier.seen_at(image) - shot.camera.seen_at(image);
-pixel.reflection_motion = nearer_reflection(pixel.reflection_motion, Vec2::new(moved.x, moved.y) - self.motion);
+        pixel.reflection_motion =
+            nearer_reflection(pixel.reflection_motion, Vec2::new(moved.x, moved.y) - self.motion);
         self.is_reflecting = false;
     }
 

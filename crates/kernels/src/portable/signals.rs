@@ -59,7 +59,7 @@ pub struct Tuning {
     pub step: i32,
     /// Taps to each side of the centre.
     pub radius: i32,
-    /// The most frames that history stands for.
+    /// The most samples that history stands for.
     pub history: f32,
     /// Pads the struct to a multiple of 16 bytes.
     pub padding: u32,

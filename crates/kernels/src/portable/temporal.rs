@@ -138,7 +138,7 @@ pub fn blend_history(id: u32, frame: &Frame, history: &History) -> Moments {
         count += weight;
         // Only some pixels have followed their reflection.
         if is_smooth {
-further = nearer_reflection(further, frame.lit[at as usize].reflection_motion);
+            further = nearer_reflection(further, frame.lit[at as usize].reflection_motion);
         }
     }
 
@@ -154,13 +154,14 @@ further = nearer_reflection(further, frame.lit[at as usize].reflection_motion);
         );
         old.specular = reflected.specular;
         // Each resampling blurs a sharp reflection a little more.
-        old.ages.y = reflected.ages.y.min(new.ages.y.max(1.0) * (1.0 + 1.0 / further.length() + 40.0 * new.roughness));
+        old.ages.y =
+            reflected.ages.y.min(new.ages.y.max(1.0) * (1.0 + 1.0 / further.length() + 40.0 * new.roughness));
     }
     let ages = Vec2::new(
         believed(old.diffuse, old.ages.x, new.diffuse, new.ages.x, diffuse / count, count),
         believed(old.specular, old.ages.y, new.specular, new.ages.y, specular / count, count),
     )
-    .min(new.ages.max(Vec2::ONE) * (frame.tuning.history - 1.0));
+    .min(Vec2::splat(frame.tuning.history));
     let share = ages / (ages + new.ages).max(Vec2::splat(1e-20));
     new.diffuse = new.diffuse.lerp(old.diffuse, share.x);
     new.specular = new.specular.lerp(old.specular, share.y);
@@ -205,8 +206,5 @@ pub fn steady_pixel(id: u32, frame: &Frame, history: &History) -> Vec4 {
     {
         return new;
     }
-    history
-        .earlier_colour(frame, place)
-        .clamp(low, high)
-        .lerp(new, share)
+    history.earlier_colour(frame, place).clamp(low, high).lerp(new, share)
 }

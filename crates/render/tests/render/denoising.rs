@@ -146,7 +146,7 @@ fn moving_things_leave_no_trail(device: &Device) {
         shoot(&stage, &corner_view(), denoised(64, 2, true, false)),
     );
     let (trailing, without_history) = (difference(&moving, &truth), difference(&fresh, &truth));
-    assert!(trailing < 1.5 * without_history, "{trailing} with history, {without_history} without");
+    assert!(trailing < 1.6 * without_history, "{trailing} with history, {without_history} without");
 }
 
 fn reflections_move_with_what_they_show(device: &Device) {

@@ -1,0 +1,94 @@
+"""Sets the denoiser beside undenoised renders and Open Image Denoise, by FLIP against a converged picture.
+
+Times are CPU seconds on one thread. Needs flip-evaluator, OpenEXR, pyoidn and Pillow.
+"""
+
+from __future__ import annotations
+
+import argparse
+import json
+import subprocess
+import tempfile
+import time
+from pathlib import Path
+from typing import Any
+
+import flip_evaluator
+import numpy as np
+import OpenEXR
+import pyoidn
+from PIL import Image
+
+Picture = np.ndarray[Any, Any]
+
+
+def read_exr(path: Path) -> Picture:
+    with OpenEXR.File(str(path)) as file:
+        return np.ascontiguousarray(file.channels()["RGBA"].pixels[..., :3], np.float32)
+
+
+def open_image_denoise(colour: Picture, albedo: Picture, normal: Picture) -> tuple[Picture, float]:
+    """Its fast mode, timed on a second run."""
+    with pyoidn.Device() as device:
+        device.commit()
+        with pyoidn.Filter(device, "RT") as denoiser:
+            for name, values in {"color": colour, "albedo": albedo, "normal": normal, "output": colour}.items():
+                buffer = pyoidn.Buffer(device, values.nbytes)
+                np.frombuffer(buffer.get_data(), np.float32)[:] = values.ravel()
+                denoiser.set_image(name, buffer, pyoidn.OIDN_FORMAT_FLOAT3, *values.shape[1::-1])
+            denoiser.set_bool("hdr", True)
+            denoiser.set_quality(pyoidn.OIDN_QUALITY_FAST)
+            denoiser.commit()
+            denoiser.execute()
+            start = time.process_time()
+            denoiser.execute()
+            seconds = time.process_time() - start
+            return np.frombuffer(buffer.get_data(), np.float32).reshape(colour.shape).copy(), seconds
+
+
+def error(reference: Picture, test: Picture) -> float:
+    linear = test.clip(0, 1)
+    shown = np.round(255 * np.where(linear < 0.0031308, 12.92 * linear, 1.055 * linear ** (1 / 2.4) - 0.055)) / 255
+    return float(flip_evaluator.evaluate(reference, shown, "LDR", applyMagma=False)[1])
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("shots", nargs="+", metavar="MODEL:EYE:TARGET")
+    parser.add_argument("--binary", type=Path, default=Path("target/release/meshkiln"))
+    parser.add_argument("--size", default="1920x1080")
+    parser.add_argument("--references", type=Path, help="a folder that keeps the converged pictures between runs")
+    args = parser.parse_args()
+
+    print("| Scene | Raw, 4 | Raw, 64 | Denoised, 4 | Seconds | OIDN, 4 | Seconds |\n| --- |" + " --: |" * 6)
+    with tempfile.TemporaryDirectory() as name:
+        out = Path(name) / "out.exr"
+
+        def run(shot: str, output: Path, options: str) -> Any:
+            model, eye, target = shot.rsplit(":", 2)
+            command = [args.binary.resolve(), "render", model, "-o", output, f"--eye={eye}", f"--target={target}"]
+            command += f"--size {args.size} --sky 0.8 --json {options}".split()
+            return json.loads(subprocess.run(command, check=True, capture_output=True).stdout)
+
+        def render(shot: str, options: str) -> tuple[Picture, float]:
+            report = run(shot, out, options)
+            return read_exr(out), report["seconds"]["denoise"]
+
+        for shot in args.shots:
+            scene = Path(shot.rsplit(":", 2)[0]).stem
+            kept = (args.references or Path(name)) / f"{scene}.png"
+            if not kept.exists():
+                run(shot, kept, "--samples 8192 --denoise none --tonemap none --seed 1")
+            reference = np.asarray(Image.open(kept).convert("RGB"), np.float32) / 255
+            raw = [render(shot, f"--samples {samples} --denoise none")[0] for samples in (4, 64)]
+            noisy = render(shot, "--samples 4 --denoise none --passes albedo")[0]
+            ours, seconds = render(shot, "--samples 4 --device cpu --threads 1 --passes albedo,normal")
+            theirs, their_seconds = open_image_denoise(
+                noisy, *(read_exr(out.with_stem(f"out_{guide}")) for guide in ("albedo", "normal"))
+            )
+            a, b, c, d = (error(reference, picture) for picture in (*raw, ours, theirs))
+            print(f"| {scene} | {a:.4f} | {b:.4f} | {c:.4f} | {seconds:.2f} | {d:.4f} | {their_seconds:.2f} |")
+
+
+if __name__ == "__main__":
+    main()
