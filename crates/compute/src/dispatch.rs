@@ -17,6 +17,17 @@ const SMALLEST_TILE: u32 = 1 << 12;
 /// Stays below the 65,535 workgroups that every adapter allows in one dimension.
 const LARGEST_TILE: u32 = 1 << 21;
 
+/// What a kernel does for each id.
+#[derive(Clone, Copy, PartialEq)]
+pub enum Work {
+    /// Anything.
+    Any,
+    /// Anything, but much the same as for the ids around it in a picture of this width.
+    Picture(u32),
+    /// Little, so there is no need to time it.
+    Light,
+}
+
 impl Gpu {
     pub fn run<K: Kernel>(
         &self,
@@ -24,7 +35,7 @@ impl Gpu {
         ids: Range<u32>,
         resident: &[&Resident],
         outputs: &wgpu::Buffer,
-        is_light: bool,
+        work: Work,
     ) -> Result<(), Error> {
         let pipeline = self.pipeline(K::ENTRY_POINT)?;
         let group = |index: u32, buffers: &[(u32, &wgpu::Buffer)]| {
@@ -54,9 +65,11 @@ impl Gpu {
 
         let mut first = ids.start;
         while first < ids.end {
+            let is_light = work == Work::Light;
             let tile = if is_light { LARGEST_TILE } else { pipeline.tile.load(Ordering::Relaxed) };
             let count = tile.min(ids.end - first);
-            let range = [first, count, first - ids.start, 0];
+            let row = if let Work::Picture(width) = work { width } else { 0 };
+            let range = [first, count, first - ids.start, row];
             let range = self.filled_buffer(bytemuck::bytes_of(&range), BufferUsages::UNIFORM)?;
             let mut encoder = self.device.create_command_encoder(&Default::default());
             let mut pass = encoder.begin_compute_pass(&Default::default());

@@ -11,6 +11,7 @@ use std::sync::Arc;
 
 use bytemuck::Pod;
 pub use cpu::with_simd;
+use dispatch::Work;
 use gpu::Gpu;
 use meshkiln_kernels::{Binding, BindingKind, Kernel, Resource, Slot};
 
@@ -112,19 +113,19 @@ impl Device {
         resident: &[&Resident],
     ) -> Result<Outputs<K::Output>, Error> {
         let mut outputs = Outputs::default();
-        self.run_into(kernel, ids, resident, &mut outputs, false).map(|()| outputs)
+        self.run_into(kernel, ids, resident, &mut outputs, Work::Any).map(|()| outputs)
     }
 
-    /// [`Device::run`] for the ids below `count`, into the memory of `outputs`. If that has as many already, a
+    /// [`Device::run`] for the pixels of a picture, into the memory of `outputs`. If that has as many already, a
     /// kernel with a `last` parameter gets them.
     pub fn rerun<K: Kernel>(
         &self,
         kernel: &K,
-        count: u32,
+        [width, height]: [u32; 2],
         resident: &[&Resident],
         outputs: &mut Outputs<K::Output>,
     ) -> Result<(), Error> {
-        self.run_into(kernel, 0..count, resident, outputs, false)
+        self.run_into(kernel, 0..width * height, resident, outputs, Work::Picture(width))
     }
 
     /// [`Device::rerun`] for a kernel that does little for each id, as an image filter does. A GPU is not waited
@@ -136,7 +137,7 @@ impl Device {
         resident: &[&Resident],
         outputs: &mut Outputs<K::Output>,
     ) -> Result<(), Error> {
-        self.run_into(kernel, 0..count, resident, outputs, true)
+        self.run_into(kernel, 0..count, resident, outputs, Work::Light)
     }
 
     /// Returns when all that was queued has run.
@@ -162,7 +163,7 @@ impl Device {
         ids: Range<u32>,
         resident: &[&Resident],
         outputs: &mut Outputs<K::Output>,
-        is_light: bool,
+        work: Work,
     ) -> Result<(), Error> {
         let gpu = self.gpu.as_ref().filter(|_| !ids.is_empty());
         let size = (ids.len() * size_of::<K::Output>()) as u64;
@@ -173,7 +174,7 @@ impl Device {
             (None, _) => outputs.0 = Stored::Host(bytemuck::zeroed_vec(ids.len())),
         }
         match &mut outputs.0 {
-            Stored::Gpu(gpu, buffer) => gpu.run(kernel, ids, resident, buffer, is_light)?,
+            Stored::Gpu(gpu, buffer) => gpu.run(kernel, ids, resident, buffer, work)?,
             Stored::Host(values) => cpu::run(kernel, ids.start, values),
         }
         Ok(())

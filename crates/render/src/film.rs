@@ -100,15 +100,16 @@ impl Film {
             let settings = Settings { samples, flags, ..shot.settings };
             let shot = &Shot { settings, active: self.active.as_input(Shot::ACTIVE, &mut active), ..shot };
             let (view, resident) = (&stage.view(), [&active, stage.resident(), &rays]);
+            let size = shot.camera.size.into();
             match self.subject {
                 Subject::Scene => {
-                    device.rerun(&TracePixel { stage: view, shot }, count, &resident, &mut self.pixels)
+                    device.rerun(&TracePixel { stage: view, shot }, size, &resident, &mut self.pixels)
                 }
                 Subject::Colour => {
-                    device.rerun(&TraceQuarters { stage: view, shot }, count, &resident, &mut self.quarters)
+                    device.rerun(&TraceQuarters { stage: view, shot }, size, &resident, &mut self.quarters)
                 }
                 Subject::Ground => {
-                    device.rerun(&CatchShadows { stage: view, shot }, count, &resident, &mut self.pixels)
+                    device.rerun(&CatchShadows { stage: view, shot }, size, &resident, &mut self.pixels)
                 }
             }?;
             done += samples;

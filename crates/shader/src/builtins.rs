@@ -1,12 +1,18 @@
 //! The types, methods and constants of Rust and glam that mean the same in WGSL.
 
-/// Declarations that printed code relies on. `dispatch` holds the first id, the number of ids, and the
-/// place of the first output.
+/// Declarations that printed code relies on. `dispatch` holds the first id, the number of ids, the place of the
+/// first output, and the ids in a row if they form a picture. Threads side by side then take eight rows.
 pub const PRELUDE: &str = "\
 override page_shift: u32 = 25u;
 const c_PI: f32 = 3.14159265;
 const c_TAU: f32 = 6.28318531;
 @group(1) @binding(1) var<uniform> dispatch: vec4u;
+fn offset_of(thread: u32) -> u32 {
+    let band = max(dispatch.w, 1u) * 8u;
+    let within = thread % band;
+    if dispatch.w == 0u || thread - within + band > dispatch.y { return thread; }
+    return thread - within + (within & 7u) * dispatch.w + (within >> 3u);
+}
 fn max_element(v: vec3f) -> f32 { return max(max(v.x, v.y), v.z); }
 fn min_element(v: vec3f) -> f32 { return min(min(v.x, v.y), v.z); }
 fn length_squared(v: vec3f) -> f32 { return dot(v, v); }

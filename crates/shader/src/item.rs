@@ -108,12 +108,12 @@ impl Printer<'_> {
     fn entry_point(&mut self, signature: &Signature, function: &Function) -> syn::Result<()> {
         let (name, body) = (&signature.ident, &function.wgsl_name);
         let output = self.ty(function.output.expect("an entry point has an output"))?;
-        let place = format!("{name}_output[dispatch.z + thread.x]");
+        let place = format!("{name}_output[dispatch.z + offset]");
         let last = if function.updates() { format!(", {place}") } else { String::new() };
         let code = format!(
             "@group(1) @binding(0) var<storage, read_write> {name}_output: array<{output}>; \
              @compute @workgroup_size({WORKGROUP_SIZE}) fn {name}(@builtin(global_invocation_id) thread: vec3u) \
-             {{ if thread.x < dispatch.y {{ {place} = {body}(dispatch.x + thread.x{last}); }} }}"
+             {{ if thread.x < dispatch.y {{ let offset = offset_of(thread.x); {place} = {body}(dispatch.x + offset{last}); }} }}"
         );
         self.line(name, &code);
         Ok(())
