@@ -4,7 +4,7 @@
 //! recovers both from the planes; without it, vertices beside such an edge are moved onto it here.
 
 use glam::{Mat3, Vec3};
-use meshkiln_simplify::{Surface, settle};
+use meshkiln_simplify::{Surface, untangle};
 use rayon::prelude::*;
 
 use crate::contour::{Contour, fuller_diagonal};
@@ -27,7 +27,7 @@ pub fn dense_surface(projector: &Projector, keeps_cavities: bool) -> Surface {
         }
     }
     let distance = |a: Vec3, b: Vec3| projector.distance(a.midpoint(b));
-    let mut surface = contour.into_surface(projector, |quad| {
+    let surface = contour.into_surface(projector, |quad| {
         let is_smooth = quad.iter().all(|sample| sample.normal.dot(quad[0].normal) > 0.98);
         let gain = || distance(quad[1].point, quad[3].point) - distance(quad[0].point, quad[2].point);
         match (!is_smooth).then(gain).filter(|gain| gain.abs() > ON_SOURCE * projector.grid.voxel) {
@@ -35,8 +35,8 @@ pub fn dense_surface(projector: &Projector, keeps_cavities: bool) -> Surface {
             None => fuller_diagonal(quad),
         }
     });
-    settle(&mut surface.mesh, surface.detail, keeps_cavities);
-    surface
+    let detail = surface.detail;
+    Surface { mesh: untangle(Surface { keeps_cavities, ..surface }).mesh, quadrics: Vec::new(), detail, keeps_cavities }
 }
 
 /// If the quad straddles a sharp edge or corner: the vertex nearest to it, its sample there, and whether it

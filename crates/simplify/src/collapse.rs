@@ -76,6 +76,9 @@ impl Decimator {
         self.ring.iter().filter(|spoke| !vanishing.contains(spoke)).all(|&spoke| {
             let [moved, b, c] = [spoke, next(spoke), previous(spoke)]
                 .map(|at| &self.vertices[self.corners[at as usize] as usize]);
+            if b.is_ghost || c.is_ghost {
+                return true;
+            }
             let base = c.position - b.position;
             let (was, will) = (moved.position - b.position, target - b.position);
             let (before, after) = (base.cross(was), base.cross(will));
@@ -127,6 +130,9 @@ impl Decimator {
         let vertex = &mut self.vertices[kept as usize];
         (vertex.position, vertex.facing, vertex.moved_at) = (target, quadric.facing(), self.clock);
         self.quadrics[kept as usize] = quadric;
+        if self.guard.is_some() {
+            (0..self.ring.len()).for_each(|index| self.note(self.ring[index] / 3));
+        }
     }
 
     #[inline]
@@ -137,8 +143,9 @@ impl Decimator {
 
     #[inline]
     pub fn remove_triangle(&mut self, corner: u32) {
+        self.triangles -= usize::from(self.face(corner / 3).is_some());
         self.corners[(corner - corner % 3) as usize..][..3].fill(NONE);
-        self.triangles -= 1;
+        self.note(corner / 3);
     }
 }
 

@@ -8,12 +8,15 @@ use meshkiln_geometry::TriangleMesh;
 use meshkiln_geometry::topology::{self, NONE, next};
 
 use crate::collapse::Link;
-use crate::queue::{Entry, Level, Queue, TOP, level_of};
+use crate::guard::{Guard, Scratch};
+use crate::queue::{Entry, Level, Queue, TOP, highest_cost, level_of};
 use crate::{Patch, Quadric, Report, Surface};
 
 /// The share of an edge's squared length that counts as error. It orders collapses on flat ground.
 const LENGTH_COST: f32 = 5e-6;
 const REGULAR_LENGTH_COST: f32 = 4e-3;
+/// The levels that a collapse waits beyond its price if it would make triangles clash.
+const TANGLE: Level = 16;
 /// In a patch, an edge that was put off this often is left to the later stages.
 const PATCH_DELAYS: u8 = 3;
 
@@ -41,6 +44,8 @@ pub struct Vertex {
     /// Scratch space for finding the neighbours that two vertices share.
     pub mark: u32,
     pub locked: bool,
+    /// Whether it is the tip of a fan that closes a border, and no part of the mesh.
+    pub is_ghost: bool,
 }
 
 pub struct Decimator {
@@ -59,6 +64,11 @@ pub struct Decimator {
     pub goal: Goal,
     pub detail: f32,
     keeps_cavities: bool,
+    /// Once there is one, no change makes triangles clash unless it is forced.
+    pub guard: Option<Guard>,
+    pub scratch: Scratch,
+    /// Triangles that a forced change may have made clash.
+    pub unsure: Vec<u32>,
 }
 
 /// The cost of moving the planes of `quadric` to `target`, by collapsing an edge of this squared length.
@@ -76,7 +86,8 @@ impl Decimator {
             facing: quadric.facing(),
             moved_at: 1,
             mark: 0,
-            locked: false,
+locked: false,
+is_ghost: false,
         };
         let mut vertices: Vec<Vertex> = mesh.positions.iter().zip(&quadrics).map(vertex).collect();
         let twins = topology::twins(&mesh.triangles, vertices.len());
@@ -98,7 +109,15 @@ impl Decimator {
             goal,
             detail,
             keeps_cavities,
+            guard: None,
+            scratch: Scratch::default(),
+            unsure: Vec::new(),
         }
+    }
+
+    #[inline]
+    pub fn is_ghost(&self, vertex: u32) -> bool {
+        self.vertices[vertex as usize].is_ghost
     }
 
     #[inline]
@@ -148,6 +167,7 @@ impl Decimator {
                 if self.triangles < self.goal.floor + 2 || self.queue.current > level_of(self.goal.cost) {
                     return;
                 }
+self.tidy_guard();
                 self.consider(entry);
             }
         }
@@ -186,10 +206,11 @@ impl Decimator {
         }
         let link = self.examine(edge);
         if link == Link::Sound {
-            if self.keeps_shape(edge, target) {
+            let keeps_shape = self.keeps_shape(edge, target);
+            if keeps_shape && self.clashes_after_collapse(edge, target, 1) == 0 {
                 return self.collapse(edge, target, quadric);
             }
-            if let Some(other) = self.other_target(edge, &quadric, allowance) {
+            if let Some(other) = self.other_target(edge, &quadric, allowance, keeps_shape.then_some(target)) {
                 return self.collapse(edge, other, quadric);
             }
         }
@@ -200,6 +221,9 @@ impl Decimator {
             && error + penalty <= allowance
         {
             due = level_of(error + penalty);
+            if link == Link::Sound && due <= self.queue.current && self.clashes_after_collapse(edge, target, 1) > 0 {
+                due = (due + TANGLE).min(TOP);
+            }
             if due <= self.queue.current {
                 return self.force(edge, link, target, quadric);
             }
@@ -212,24 +236,26 @@ impl Decimator {
         }
     }
 
-    /// An end or the middle of the edge, if collapsing to it keeps the shape and is not too dear by now.
-    fn other_target(&self, edge: u32, quadric: &Quadric, allowance: f32) -> Option<Vec3A> {
+    /// Another place to collapse the examined `edge` to, which is sound and not too dear by now: an end, the middle,
+    /// or, if the best place was `blocked` by a clash, as far out from that as can be afforded. That is how the two
+    /// sides of a thin sheet make room for each other.
+    fn other_target(&mut self, edge: u32, quadric: &Quadric, allowance: f32, blocked: Option<Vec3A>) -> Option<Vec3A> {
         let (a, b) = self.ends(edge);
         let (from, to) = (self.vertices[a].position, self.vertices[b].position);
+        let most = allowance.min(highest_cost(self.queue.current));
+        let outside = blocked.map(|best| {
+            let spare = (0.9 * (most - quadric.at(best)).max(0.0) / quadric.weight().max(f32::MIN_POSITIVE)).sqrt();
+            best + self.ring_shape().0.normalize_or_zero() * spare.min(from.distance(to))
+        });
         let mut targets = [from, to, from.midpoint(to)].map(|target| (quadric.at(target), target));
         targets.sort_by(|x, y| x.0.total_cmp(&y.0));
-        let affordable =
-            |&(error, _): &(f32, Vec3A)| error <= allowance && level_of(error) <= self.queue.current;
-        targets
-            .into_iter()
-            .filter(affordable)
-            .map(|(_, target)| target)
-            .find(|&target| self.keeps_shape(edge, target))
+        let affordable = targets.into_iter().filter(|&(error, _)| error <= most).map(|(_, target)| target);
+        affordable.chain(outside).find(|&target| self.keeps_shape(edge, target) && self.clashes_after_collapse(edge, target, 1) == 0)
     }
 
     pub fn finish(self) -> (Patch, Report) {
         let mut triangles: Vec<[u32; 3]> =
-            self.corners.as_chunks().0.iter().filter(|triangle| triangle[0] != NONE).copied().collect();
+            (0..self.corners.len() as u32 / 3).filter_map(|triangle| Some(self.face(triangle)?.vertices)).collect();
         let origins = topology::compact(&mut triangles, self.vertices.len());
         let positions =
             origins.iter().map(|&vertex| self.vertices[vertex as usize].position.into()).collect();

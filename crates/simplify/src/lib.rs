@@ -1,23 +1,28 @@
 //! Reduces a mesh by edge collapses, after Garland and Heckbert, "Surface Simplification Using Quadric Error
 //! Metrics" (1997).
 //!
-//! Invariant: a closed, oriented 2-manifold stays one, and ends within the budget. When no ordinary collapse
+//! Invariant: a closed, oriented 2-manifold stays one, ends within the budget, and does not intersect itself. The
+//! mesh is untangled while its triangles are still small, and from then on each collapse is checked. When no ordinary collapse
 //! is left at a fair price, the smallest tunnels are closed, the thinnest links cut and the smallest pieces
-//! dropped. Vertices on open or non-manifold edges stay where they are. The result may intersect itself.
+//! dropped.
 
+mod borders;
+mod clash;
 mod collapse;
 mod decimator;
+mod guard;
+mod orient;
 mod partition;
 mod quadric;
 mod queue;
-mod settle;
 mod surface;
 mod surgery;
+mod untangle;
 
 use decimator::{Decimator, Goal};
 use meshkiln_geometry::{Cancelled, Progress, TriangleMesh};
+use orient::orient;
 pub use quadric::Quadric;
-pub use settle::settle;
 pub use surface::{Patch, Surface};
 
 /// An error below this share of the mesh's size is rounding noise, and more triangles would not lessen it.
@@ -51,7 +56,7 @@ pub struct Report {
 /// A simplified mesh.
 #[derive(Clone, Debug)]
 pub struct Simplified {
-    /// The result, [`settle`]d.
+    /// The result.
     pub mesh: TriangleMesh,
     /// What it took.
     pub report: Report,
@@ -76,12 +81,42 @@ pub fn simplify(
     partition::reduce_in_parallel(&mut surface, &goal, progress)?;
     progress.report("simplify", 0.6)?;
 
-    let keeps_cavities = surface.keeps_cavities;
+    let t = std::time::Instant::now();
+    let mut decimator = guarded(surface, goal);
+    let t1 = t.elapsed();
+    progress.report("simplify", 0.7)?;
+    while {
+        decimator.run();
+        let before = decimator.triangles;
+        let unsure = std::mem::take(&mut decimator.unsure);
+        if std::env::var("DBG").is_ok() { eprint!("\n untangle {t1:.2?} run {:.2?} unsure {}: ", t.elapsed() - t1, unsure.len()); }
+        decimator.untangle(Some(unsure));
+        decimator.triangles > goal.budget && before <= goal.budget
+    } {}
+    progress.report("simplify", 1.0)?;
+    Ok(finished(decimator))
+}
+
+/// Removes the self-intersections of `surface`, and no more triangles than that takes.
+pub fn untangle(surface: Surface) -> Simplified {
+    let goal = Goal { budget: usize::MAX, floor: 4, error: 0.0, cost: 0.0, may_change_topology: true, regularize: false };
+    finished(guarded(surface, goal))
+}
+
+/// A decimator whose mesh has no clashes.
+fn guarded(surface: Surface, goal: Goal) -> Decimator {
     let mut decimator = Decimator::new(surface, &[], goal);
-    decimator.run();
+    decimator.close_borders();
+    decimator.build_guard();
+    decimator.untangle(None);
+    // What was mended here is smaller than a voxel, and no news to the user.
+    decimator.report = Report::default();
+    decimator
+}
+
+fn finished(decimator: Decimator) -> Simplified {
     let (Patch { surface, .. }, report) = decimator.finish();
     let mut mesh = surface.mesh;
-    settle(&mut mesh, surface.detail, keeps_cavities);
-    progress.report("simplify", 1.0)?;
-    Ok(Simplified { mesh, report })
+    orient(&mut mesh, surface.keeps_cavities);
+    Simplified { mesh, report }
 }

@@ -15,6 +15,9 @@ use crate::{Patch, Surface};
 const CELL: usize = 24_000;
 /// A round collapses edges up to the cost below which this share of them starts.
 const QUANTILE: f32 = 0.75;
+/// The most error that a round may make, as a share of the mesh's detail or, if that is more, of its size.
+const UNGUARDED: f32 = 0.06;
+const UNGUARDED_SHARE: f32 = 1e-4;
 const SAMPLES: usize = 4096;
 
 pub fn reduce_in_parallel(surface: &mut Surface, goal: &Goal, progress: &Progress) -> Result<(), Cancelled> {
@@ -26,8 +29,10 @@ pub fn reduce_in_parallel(surface: &mut Surface, goal: &Goal, progress: &Progres
             break;
         }
         progress.report("simplify", 0.6 - 0.6 / (1 + round) as f32)?;
-        let budget = if goal.budget == usize::MAX { usize::MAX } else { 0 };
-        let goal = Goal { budget, cost: threshold(surface, goal), may_change_topology: false, ..*goal };
+        // Nothing here looks for clashes, so the error has to stay too small to make many.
+        let unguarded = (UNGUARDED * surface.detail).max(UNGUARDED_SHARE * surface.mesh.bounds().size());
+        let error = if goal.budget == usize::MAX { goal.error.min(unguarded) } else { unguarded };
+        let goal = Goal { budget: usize::MAX, error, cost: threshold(surface, goal), may_change_topology: false, ..*goal };
         *surface = reduce_cells(surface, goal, round);
         if surface.mesh.triangles.len() > count / 8 * 7 {
             break;

@@ -16,6 +16,11 @@ pub fn level_of(cost: f32) -> Level {
     ((cost.to_bits() >> 21) as Level).clamp(1, TOP)
 }
 
+/// The highest cost of a level.
+pub fn highest_cost(level: Level) -> f32 {
+    f32::from_bits((u32::from(level + 1) << 21) - 1).min(f32::MAX)
+}
+
 #[derive(Clone, Copy)]
 pub struct Entry {
     pub edge: u32,

@@ -44,7 +44,7 @@ impl Decimator {
                     if self.is_tunnel(edges) { CLOSE_TUNNEL * longest } else { CUT_LINK * weight } * longest;
                 // A cut adds two triangles, which must not take the mesh back over its budget.
                 let has_room = self.triangles > self.goal.budget || self.triangles + 2 <= self.goal.budget;
-                (has_room && !self.vertices[self.tip(edges[1])].locked).then_some(penalty)
+                has_room.then_some(penalty)
             }
         }
     }
@@ -82,7 +82,10 @@ impl Decimator {
 
     pub fn force(&mut self, edge: u32, link: Link, target: Vec3A, quadric: Quadric) {
         match link {
-            Link::Sound => self.collapse(edge, target, quadric),
+            Link::Sound => {
+                self.unsure.extend(self.ring.iter().map(|spoke| spoke / 3));
+                self.collapse(edge, target, quadric);
+            }
             Link::Tetrahedron => {
                 let neighbours = [edge, next(edge), previous(edge)].map(|side| self.twins[side as usize]);
                 neighbours.into_iter().chain([edge]).for_each(|corner| self.remove_triangle(corner));
@@ -126,11 +129,18 @@ impl Decimator {
         self.corners.extend([originals[0], originals[2], originals[1]].into_iter().chain(copies));
         self.twins.resize(self.corners.len(), 0);
         self.queue.level_of_edge.resize(self.corners.len(), 0);
-        self.triangles += 2;
+        self.triangles += 2 * usize::from(self.face(first / 3).is_some());
         for i in 0..3 {
             self.pair(edges[i], first + 2 - i as u32);
             self.pair(far_side[i], first + 3 + i as u32);
         }
         (first..first + 6).for_each(|edge| self.queue.push(Entry::unpriced(edge), 0));
+        // The caps lie on each other, so each draws back towards its own side.
+        for corner in first..first + 6 {
+            self.gather_spokes(corner);
+            let here = self.vertices[self.corners[corner as usize] as usize].position;
+            self.move_to(here + ((self.ring_shape().1 - here) * 0.1).clamp_length_max(0.3 * self.detail));
+            self.unsure.extend(self.ring.iter().map(|spoke| spoke / 3));
+        }
     }
 }
