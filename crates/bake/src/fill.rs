@@ -51,7 +51,7 @@ pub fn blank<T: Fillable>(count: usize) -> Vec<T> {
     rayon::iter::repeat_n(T::EMPTY, count).with_min_len(1 << 16).collect()
 }
 
-fn halved<T: Fillable>(texels: &[T], side: usize) -> Vec<T> {
+pub fn halved<T: Fillable>(texels: &[T], side: usize) -> Vec<T> {
     let half = side.div_ceil(2);
     let mut coarse = blank(half * half);
     coarse.par_chunks_mut(half).zip(texels.par_chunks(2 * side)).with_min_len(ROWS).for_each(

@@ -5,8 +5,10 @@
 
 mod cage;
 mod fill;
+mod layers;
 mod light;
 mod maps;
+mod shrink;
 mod texels;
 mod tiles;
 mod vertices;
@@ -19,7 +21,7 @@ pub use light::{Light, LightOptions, bake_light};
 pub use maps::{Baked, Maps};
 use meshkiln_compute::{Device, Resident};
 use meshkiln_geometry::{Cancelled, Progress, TriangleMesh};
-use meshkiln_kernels::{Encoding, Facet, Facets, RefineTexel, SampleTexel, Transfer, UNLIT};
+use meshkiln_kernels::{CORE, Encoding, FOLD, Facet, Facets, RefineTexel, SampleTexel, Transfer, UNLIT};
 use meshkiln_trace::PackedModel;
 pub use vertices::{Painted, paint_vertices};
 
@@ -101,11 +103,27 @@ pub struct Options<'a> {
     /// Whether the target was made from the source's outer surface, as by the remesher. Rays can then start
     /// nearer to it, and pick up less of the parts beside it.
     pub wraps_source: bool,
+    /// Whether the core material stands in for clearcoat, sheen, specular and transmission, which otherwise get
+    /// extensions and maps of their own if the source has them.
+    pub core_materials: bool,
+    /// Whether a map is made smaller where that cannot be seen.
+    pub may_shrink: bool,
+    /// Whether texels on an edge of the source get more rays.
+    pub refines: bool,
 }
 
 impl Default for Options<'_> {
     fn default() -> Self {
-        Self { texture: 2048, maps: Maps::default(), max_distance: None, cage: None, wraps_source: false }
+        Self {
+            texture: 2048,
+            maps: Maps::default(),
+            max_distance: None,
+            cage: None,
+            wraps_source: false,
+            core_materials: false,
+            may_shrink: false,
+            refines: true,
+        }
     }
 }
 
@@ -122,9 +140,9 @@ impl Source {
         Ok(Self { resident: device.keep(&surfaces)?, model, device, brightest })
     }
 
-    fn transfer<'a>(&'a self, facets: &'a [Facet], fold: bool) -> Transfer<'a> {
+    fn transfer<'a>(&'a self, facets: &'a [Facet], mode: u32) -> Transfer<'a> {
         let emissive_scale = if self.brightest > 0.0 { self.brightest.recip() } else { 1.0 };
-        let encoding = Encoding { emissive_scale, fold: fold.into(), padding: Vec2::ZERO };
+        let encoding = Encoding { emissive_scale, mode, usual_roughness: Vec2::ZERO };
         Transfer { source: self.model.surfaces(), target: Facets { facets }, encoding }
     }
 }
@@ -166,9 +184,20 @@ pub fn bake(
         || tiles::Tiles::new(target, options.texture),
     );
     let (facets, tiles) = (facets?, tiles?);
+    let mode = if options.maps.folds() {
+        FOLD
+    } else if options.core_materials {
+        CORE
+    } else {
+        0
+    };
+    let transfer = source.transfer(&facets, mode);
     let texels =
-        texels::bake(source, &source.transfer(&facets, options.maps.folds()), &tiles.atlas(), progress)?;
-    let baked = maps::assemble(texels, options.maps, source.brightest);
+        texels::bake(source, &transfer, &tiles.atlas(), source.brightest > 0.0, options.refines, progress)?;
+    let mut baked = maps::assemble(texels, options.maps, source.brightest, options.may_shrink);
+    if mode == 0 {
+        layers::add_layers(&mut baked, source, target, &facets, options, progress)?;
+    }
     progress.report("bake", 1.0)?;
     Ok(baked)
 }

@@ -1,14 +1,12 @@
 //! Turns baked planes into a material. A map that is the same everywhere becomes a factor.
 
-use std::sync::Arc;
-
 use glam::Vec4;
 use meshkiln_kernels::SRGB;
-use meshkiln_scene::{Image, ImageData, Material, Pixels, Texture};
+use meshkiln_scene::{Image, Material, Texture};
 use meshkiln_trace::colour_tables;
 use rayon::prelude::*;
 
-use crate::fill::fill;
+use crate::shrink::finished;
 use crate::texels::{Plane, Texels};
 
 /// A channel that varies by no more than this, out of 255, varies by rounding alone.
@@ -73,16 +71,16 @@ pub struct Baked {
 }
 
 impl Plane {
-    fn varies_in(&self, channel: usize) -> bool {
+    pub(crate) fn varies_in(&self, channel: usize) -> bool {
         self.range[1][channel].saturating_sub(self.range[0][channel]) > ROUNDING
     }
 
-    fn varies(&self) -> bool {
+    pub(crate) fn varies(&self) -> bool {
         (0..3).any(|channel| self.varies_in(channel))
     }
 
     /// The linear mean of the baked texels, from an even sample of them.
-    fn mean(&self, flags: u32) -> Vec4 {
+    pub(crate) fn mean(&self, flags: u32) -> Vec4 {
         let tables = colour_tables();
         let sum = |step: usize| -> Vec4 {
             let words = self.rgba.iter().step_by(step).map(|&texel| u32::from_le_bytes(texel));
@@ -93,7 +91,7 @@ impl Plane {
     }
 }
 
-pub fn assemble(texels: Texels, maps: Maps, brightest: f32) -> Baked {
+pub fn assemble(texels: Texels, maps: Maps, brightest: f32, may_shrink: bool) -> Baked {
     let Texels { side, planes: [colour, normal, orm, emissive], covered, missed } = texels;
     let (mut material, mut kept) = (Material { name: "baked".to_owned(), ..Material::default() }, Vec::new());
     let mut keep = |name: &'static str, plane: Plane| {
@@ -132,13 +130,7 @@ pub fn assemble(texels: Texels, maps: Maps, brightest: f32) -> Baked {
         }
     }
 
-    let image = |(name, mut rgba): (&str, Vec<[u8; 4]>)| {
-        fill(&mut rgba, side as usize);
-        Image {
-            name: name.to_owned(),
-            data: ImageData::Pixels(Arc::new(Pixels { width: side, height: side, rgba })),
-        }
-    };
+    let image = |(name, rgba)| finished(name, rgba, side, may_shrink);
     Baked {
         material,
         images: kept.into_par_iter().map(image).collect(),

@@ -66,14 +66,16 @@ pub fn bake(
     source: &Source,
     transfer: &Transfer,
     atlas: &Atlas,
+    has_fourth_plane: bool,
+    refines: bool,
     progress: &Progress,
 ) -> Result<Texels, Error> {
     let (device, side) = (&source.device, atlas.size.x);
     let total = side * side;
     let band = (if device.is_gpu() { GPU_BAND } else { CPU_BAND } / side).max(LEAST_ROWS) * side;
     let kept = [device.keep(&transfer.target)?, device.keep(atlas)?];
-    let mut planes = [true, true, true, source.brightest > 0.0]
-        .map(|is_used| blank(if is_used { total as usize } else { 0 }));
+    let mut planes =
+        [true, true, true, has_fourth_plane].map(|is_used| blank(if is_used { total as usize } else { 0 }));
 
     let bands: Vec<_> = (0..total)
         .step_by(band as usize)
@@ -82,17 +84,21 @@ pub fn bake(
     let done = AtomicU32::new(0);
     let bake_band = |(start, rows): (u32, [&mut [[u8; 4]]; 4])| -> Result<Tally, Error> {
         let (end, first_id) = ((start + band).min(total), start.saturating_sub(side));
+        progress.report("bake", done.fetch_add(end - start, Ordering::Relaxed) as f32 / total as f32)?;
         let ids = first_id..(end + side).min(total);
         let sampled =
             device.run(&SampleTexel { transfer, atlas }, ids, &[&source.resident, &kept[0], &kept[1]])?;
+        if !refines {
+            return Ok(sampled.read(|texels| {
+                sort_into_planes(&texels[(start - first_id) as usize..][..(end - start) as usize], rows)
+            })?);
+        }
         let mut first_pass = Resident::default();
         let texels = sampled.as_input(FirstPass::TEXELS, &mut first_pass);
         let refine = RefineTexel { transfer, atlas, first: &FirstPass { texels, first_id } };
         let refined =
             device.run(&refine, start..end, &[&source.resident, &kept[0], &kept[1], &first_pass])?;
-        let tally = refined.read(|texels| sort_into_planes(texels, rows))?;
-        progress.report("bake", done.fetch_add(end - start, Ordering::Relaxed) as f32 / total as f32)?;
-        Ok(tally)
+        Ok(refined.read(|texels| sort_into_planes(texels, rows))?)
     };
     // Eight bands at a time keep a GPU busy; more would only take its memory.
     let least = if device.is_gpu() { bands.len().div_ceil(8) } else { 1 };

@@ -3,7 +3,7 @@
 use glam::Vec4;
 use meshkiln_geometry::Progress;
 use meshkiln_geometry::topology::{number_distinct, position_key};
-use meshkiln_kernels::PaintCorner;
+use meshkiln_kernels::{FOLD, PaintCorner};
 use meshkiln_scene::Material;
 
 use crate::{Error, Options, Source, Target, cage};
@@ -35,7 +35,7 @@ pub fn paint_vertices(
     let (mut sums, mut orm) = (vec![Vec4::ZERO; firsts.len()], glam::DVec4::ZERO);
     for (batch, (facets, triangles)) in facets.chunks(BATCH).zip(triangles.chunks(BATCH)).enumerate() {
         progress.report("bake", (batch * BATCH) as f32 / target.mesh.triangles.len() as f32)?;
-        let kernel = PaintCorner { transfer: &source.transfer(facets, true) };
+        let kernel = PaintCorner { transfer: &source.transfer(facets, FOLD) };
         source.device.run(&kernel, 0..3 * facets.len() as u32, &[&source.resident])?.read(|corners| {
             for (&triangle, corners) in triangles.iter().zip(corners.chunks_exact(3)) {
                 let area = target.mesh.area_normal(triangle as usize).length().max(1e-30);

@@ -26,6 +26,9 @@ pub struct PaintArgs {
     /// [default: colour,normal,orm,emissive; for a single model, ao]
     #[arg(long, value_enum, value_delimiter = ',', ignore_case = true, help_heading = "Baking")]
     maps: Vec<Map>,
+    /// Approximate clearcoat, sheen and specular, for engines without those extensions
+    #[arg(long, help_heading = "Baking")]
+    core_materials: bool,
     /// How far rays look to each side of the surface [default: measured]
     #[arg(long, value_name = "LENGTH", help_heading = "Baking")]
     max_distance: Option<Length>,
@@ -105,6 +108,7 @@ impl PaintArgs {
                 ao_distance: self.ao_distance.unwrap_or(light.ao_distance),
             },
             max_distance: self.max_distance,
+            core_materials: self.core_materials,
             cage,
         }
     }

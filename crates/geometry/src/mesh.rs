@@ -36,6 +36,52 @@ impl TriangleMesh {
             .reduce(|| Bounds::EMPTY, Bounds::union)
     }
 
+    /// The triangles that are `kept`, on the vertices that they use.
+    pub fn subset(&self, kept: impl Fn(usize) -> bool) -> Self {
+        let mut triangles: Vec<_> = (0..self.triangles.len())
+            .filter(|&index| kept(index))
+            .map(|index| self.triangles[index])
+            .collect();
+        let vertices = crate::topology::compact(&mut triangles, self.positions.len());
+        Self {
+            positions: vertices.iter().map(|&vertex| self.positions[vertex as usize]).collect(),
+            triangles,
+        }
+    }
+
+    /// The point of a triangle where its corners have these weights.
+    #[inline]
+    pub fn point(&self, triangle: usize, weights: Vec3) -> Vec3 {
+        let [a, b, c] = self.corners(triangle);
+        a * weights.x + b * weights.y + c * weights.z
+    }
+
+    /// The middle of a triangle.
+    #[inline]
+    pub fn centre(&self, triangle: usize) -> Vec3 {
+        self.point(triangle, Vec3::splat(1.0 / 3.0))
+    }
+
+    /// `count` points spread by area over some triangles, each as its triangle and its corners' weights.
+    pub fn spread(&self, triangles: impl Iterator<Item = usize> + Clone, count: usize) -> Vec<(usize, Vec3)> {
+        let area = |triangle: usize| f64::from(self.area_normal(triangle).length());
+        let (step, mut sum, mut points) =
+            (triangles.clone().map(area).sum::<f64>() / count as f64, 0.0, Vec::new());
+        for triangle in triangles {
+            sum += area(triangle);
+            while (points.len() as f64 + 0.5) * step < sum {
+                let u = (glam::DVec2::new(0.754_877_666_2, 0.569_840_291) * points.len() as f64 + 0.5)
+                    .fract()
+                    .as_vec2();
+                points.push((
+                    triangle,
+                    Vec3::new(1.0 - u.x.sqrt(), u.x.sqrt() * u.y, u.x.sqrt() * (1.0 - u.y)),
+                ));
+            }
+        }
+        points
+    }
+
     /// Adds the triangles of `other`.
     pub fn append(&mut self, other: &Self) {
         let first = self.positions.len() as u32;

@@ -124,3 +124,15 @@ pub fn fans(twins: &[u32], joins: impl Fn(u32, u32) -> bool) -> (usize, Vec<u32>
     }
     sets.into_labels()
 }
+
+/// The half-edges without twins that follow each other around a hole, from `start` on.
+pub fn border_from(twins: &[u32], start: u32) -> Vec<u32> {
+    let following = |&last: &u32| {
+        let mut edge = next(last);
+        while twins[edge as usize] != NONE {
+            edge = next(twins[edge as usize]);
+        }
+        (edge != start).then_some(edge)
+    };
+    std::iter::successors(Some(start), following).collect()
+}

@@ -47,16 +47,29 @@ impl Files {
         options: &RemeshOptions,
         runtime: &Runtime,
     ) -> Result<Written<RemeshReport>, Error> {
+        self.remesh_with(input, options, runtime, |scene, _| {
+            let (result, report) = crate::remesh(scene, options, runtime)?;
+            Ok((result, report.seconds.clone(), report.paint.clone(), report))
+        })
+    }
+
+    /// Reads the source of a remeshing `job`, and writes its result and its loose maps.
+    pub(crate) fn remesh_with<R>(
+        &self,
+        input: Option<&Path>,
+        options: &RemeshOptions,
+        runtime: &Runtime,
+        job: impl FnOnce(&Scene, &WriteOptions) -> Result<(Scene, Seconds, crate::PaintReport, R), Error>,
+    ) -> Result<Written<R>, Error> {
         options.start(runtime)?;
         let textures = if options.paint.mode == Paint::None { Textures::IfFound } else { self.read.textures };
         let mut files = self.for_baked_maps();
         files.write.exact_positions = true;
         files.run_with(input.map(|input| (input, textures)).as_slice(), |scenes, write| {
             let sample = scenes.is_empty().then(crate::sample);
-            let (result, report) =
-                crate::remesh(sample.as_ref().unwrap_or_else(|| &scenes[0]), options, runtime)?;
-            self.add_loose_maps(&report.paint.loose_maps, write)?;
-            Ok((result, report.seconds.clone(), report))
+            let (result, seconds, paint, report) = job(sample.as_ref().unwrap_or_else(|| &scenes[0]), write)?;
+            self.add_loose_maps(&paint.loose_maps, write)?;
+            Ok((result, seconds, report))
         })
     }
 

@@ -43,6 +43,8 @@ pub struct PaintOptions {
     pub max_distance: Option<Length>,
     /// How far outside the result rays start, if not at that distance.
     pub cage: Option<Length>,
+    /// Whether the core material stands in for clearcoat, sheen and specular, for engines without the extensions.
+    pub core_materials: bool,
     /// How the maps of light are traced.
     pub light: LightOptions,
 }
@@ -57,6 +59,7 @@ impl Default for PaintOptions {
             maps: Maps::default(),
             max_distance: None,
             cage: None,
+            core_materials: false,
             light: LightOptions::default(),
         }
     }
@@ -123,9 +126,10 @@ impl PaintOptions {
         Ok(bake::Options {
             texture: self.texture,
             maps: self.maps,
-            wraps_source: false,
+            core_materials: self.core_materials,
             max_distance: scale.length("max-distance", self.max_distance, 10.0)?,
             cage: cage.map(Cage::Mesh).or(scale.length("cage", self.cage, 10.0)?.map(Cage::Offset)),
+            ..bake::Options::default()
         })
     }
 

@@ -15,7 +15,7 @@ pub(crate) struct Source<'a> {
     scene: &'a Scene,
     pub flat: FlatMesh,
     pub scale: Scale,
-    materials: Vec<Material>,
+    pub materials: Vec<Material>,
     /// Whether every material is unlit. The result then is too, and their colours are baked as they are.
     pub unlit: bool,
 }
@@ -30,13 +30,17 @@ pub(crate) fn decode(scene: &Scene, used: &[usize]) -> Result<Decoded, Error> {
 
 impl<'a> Source<'a> {
     pub fn new(scene: &'a Scene) -> Result<Self, Error> {
-        let mut flat = scene.flatten()?;
+        Ok(Self::of_flat(scene, scene.flatten()?))
+    }
+
+    /// For these triangles of `scene`.
+    pub fn of_flat(scene: &'a Scene, mut flat: FlatMesh) -> Self {
         let scale = Scale::for_size(flat.mesh.bounds().size());
         flat.mesh.positions.iter_mut().for_each(|position| *position *= scale.factor);
         let unlit =
             flat.parts.iter().all(|part| part.material.is_some_and(|index| scene.materials[index].unlit));
         let lit = |material: &Material| Material { unlit: material.unlit && !unlit, ..material.clone() };
-        Ok(Self { scene, flat, scale, materials: scene.materials.iter().map(lit).collect(), unlit })
+        Self { scene, flat, scale, materials: scene.materials.iter().map(lit).collect(), unlit }
     }
 
     /// Forgets everything about the materials that does not decide the model's shape.
@@ -51,34 +55,19 @@ impl<'a> Source<'a> {
                 base_colour,
                 base_colour_texture,
                 alpha_mode: material.alpha_mode,
+                double_sided: material.double_sided,
                 ..Material::default()
             };
         }
     }
 
-    fn used_materials(&self) -> impl Iterator<Item = &Material> {
+    pub fn used_materials(&self) -> impl Iterator<Item = &Material> {
         self.flat.parts.iter().filter_map(|part| part.material).map(|index| &self.materials[index])
     }
 
-    /// Whether alpha may make some of the surface invisible.
-    pub fn has_alpha(&self) -> bool {
-        self.used_materials().any(is_see_through)
-    }
-
-    /// The kinds of thing that the model has and a static surface with a core material does not.
-    pub fn left_out(&self) -> Vec<&'static str> {
-        let plain = Material::default();
-        let any = |has: &dyn Fn(&Material) -> bool| self.used_materials().any(has);
-        let kinds = [
-            ("skins", self.flat.parts.iter().any(|part| part.skin.is_some())),
-            ("animations", !self.scene.animations.is_empty()),
-            ("transparency", any(&|m| is_see_through(m) || m.transmission != plain.transmission)),
-            ("clearcoat", any(&|m| m.clearcoat != plain.clearcoat)),
-            ("sheen", any(&|m| m.sheen != plain.sheen)),
-            ("iridescence", any(&|m| m.iridescence != plain.iridescence)),
-            ("anisotropy", any(&|m| m.anisotropy != plain.anisotropy)),
-        ];
-        kinds.into_iter().filter_map(|(kind, is_present)| is_present.then_some(kind)).collect()
+    /// Whether anything may show through the surface.
+    pub fn has_see_through(&self) -> bool {
+        self.used_materials().any(|material| is_see_through(material) || material.transmission.strength > 0.0)
     }
 
     pub fn tracer(&self) -> Arc<Tracer> {
@@ -90,13 +79,17 @@ impl<'a> Source<'a> {
         decode(self.scene, &images_used(&self.flat, &self.materials))
     }
 
-    pub fn pack(&self, tracer: Arc<Tracer>, images: Decoded) -> Result<Arc<PackedModel>, Error> {
-        Ok(Arc::new(PackedModel::new(&self.flat, tracer, &self.materials, &images)?))
+    pub fn pack_owned(&self, tracer: Arc<Tracer>, images: Decoded) -> Result<PackedModel, Error> {
+        Ok(PackedModel::new(&self.flat, tracer, &self.materials, &images)?)
     }
 
     /// Builds the tree while the images are decoded, and packs both.
-    pub fn prepare(&self) -> Result<Arc<PackedModel>, Error> {
+    pub fn prepare_owned(&self) -> Result<PackedModel, Error> {
         let (tracer, images) = rayon::join(|| self.tracer(), || self.decode());
-        self.pack(tracer, images?)
+        self.pack_owned(tracer, images?)
+    }
+
+    pub fn prepare(&self) -> Result<Arc<PackedModel>, Error> {
+        self.prepare_owned().map(Arc::new)
     }
 }

@@ -4,20 +4,25 @@
 //! connectivity, which is manifold because the solid is made well-composed. The voxels then play no further
 //! part: each vertex moves to the closest point of the source and takes the source's plane there.
 //!
-//! Gaps narrower than about two voxels close, and a hole wider than that lets the surface run on inside.
+//! Gaps narrower than about two voxels close, and a hole wider than that lets the surface run on inside,
+//! unless it is given one of the [`caps`] first.
 
 mod contour;
 mod grid;
+mod holes;
 mod planes;
 mod project;
 mod sharpen;
 mod slabs;
 mod solid;
+mod trim;
 
+pub use holes::caps;
 use meshkiln_geometry::{Cancelled, Progress, TriangleMesh};
 use meshkiln_simplify::Surface;
 use meshkiln_trace::Tracer;
 pub use solid::Solid;
+pub use trim::{drop_specks, single_sided};
 
 /// The range of [`Options::resolution`].
 pub const RESOLUTIONS: std::ops::RangeInclusive<u32> = 4..=4096;
@@ -34,6 +39,8 @@ pub struct Options {
     /// What the result will be simplified to, if at all. Knowing it, the remesher picks a resolution to
     /// match and drops needless triangles as it goes, so that a fine grid fits in memory.
     pub simplify: Option<meshkiln_simplify::Options>,
+    /// How many times the usual number of surface voxels a chosen resolution aims at, if not one.
+    pub fineness: Option<f32>,
 }
 
 /// Why there is no surface.
@@ -59,7 +66,7 @@ pub enum Error {
 /// Rebuilds `mesh`, whose tree is `tracer`. The result is the same on any number of threads.
 ///
 /// It carries the source's planes: pass it to [`meshkiln_simplify::simplify`], or, with no
-/// [`Options::simplify`], take its mesh as it is.
+/// [`Options::simplify`], to [`meshkiln_simplify::untangle`].
 pub fn remesh(
     mesh: &TriangleMesh,
     tracer: &Tracer,

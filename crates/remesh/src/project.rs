@@ -31,6 +31,8 @@ pub struct Projector<'a> {
     pub voxels: &'a RunGrid,
     source: Bvh<'a>,
     thickness: f32,
+    /// The voxels of other bodies, which the surface keeps out of.
+    pub taken: Option<&'a RunGrid>,
     probe_shifts: [Vec3; 256],
 }
 
@@ -42,7 +44,7 @@ impl<'a> Projector<'a> {
                 empty.clone().map(|voxel| UVec3::new(voxel & 1, voxel >> 1 & 1, voxel >> 2).as_vec3() - 0.5);
             centres.sum::<Vec3>() * PROBE_SHIFT / empty.count().max(1) as f32
         });
-        Self { grid, voxels, source, thickness, probe_shifts }
+        Self { grid, voxels, source, thickness, taken: None, probe_shifts }
     }
 
     /// Where the vertex of `sample` starts.
@@ -60,6 +62,10 @@ impl<'a> Projector<'a> {
         *guess = hit.triangle;
         let triangle = &self.source.triangles[hit.triangle as usize];
         let point = triangle.point(hit.weights);
+        if self.taken.is_some_and(|taken| taken.contains(self.grid.to_voxels(point.into()).as_uvec3())) {
+            let point = self.grid.to_model(corner.as_vec3());
+            return Sample { point, normal: (Vec3::from(probe) - point).normalize_or(Vec3::Y) };
+        }
         let towards_probe = unit_or(probe - point, Vec3A::Y);
         let face = unit_or(triangle.area_normal(), towards_probe);
         let side = if face.dot(towards_probe) < 0.0 { -face } else { face };

@@ -4,7 +4,7 @@
 //! recovers both from the planes; without it, vertices beside such an edge are moved onto it here.
 
 use glam::{Mat3, Vec3};
-use meshkiln_simplify::{Surface, untangle};
+use meshkiln_simplify::Surface;
 use rayon::prelude::*;
 
 use crate::contour::{Contour, fuller_diagonal};
@@ -16,7 +16,7 @@ const SHARP: f32 = 0.87;
 const FURTHEST: f32 = 1.5;
 const ON_SOURCE: f32 = 0.02;
 
-pub fn dense_surface(projector: &Projector, keeps_cavities: bool) -> Surface {
+pub fn dense_surface(projector: &Projector) -> Surface {
     let mut contour = Contour::new(projector, 0..projector.grid.size.z);
     let moves: Vec<_> =
         contour.quads.par_iter().filter_map(|quad| sharp_move(projector, &contour.samples, quad)).collect();
@@ -27,16 +27,14 @@ pub fn dense_surface(projector: &Projector, keeps_cavities: bool) -> Surface {
         }
     }
     let distance = |a: Vec3, b: Vec3| projector.distance(a.midpoint(b));
-    let surface = contour.into_surface(projector, |quad| {
+    contour.into_surface(projector, |quad| {
         let is_smooth = quad.iter().all(|sample| sample.normal.dot(quad[0].normal) > 0.98);
         let gain = || distance(quad[1].point, quad[3].point) - distance(quad[0].point, quad[2].point);
         match (!is_smooth).then(gain).filter(|gain| gain.abs() > ON_SOURCE * projector.grid.voxel) {
             Some(gain) => gain > 0.0,
             None => fuller_diagonal(quad),
         }
-    });
-    let detail = surface.detail;
-    Surface { mesh: untangle(Surface { keeps_cavities, ..surface }).mesh, quadrics: Vec::new(), detail, keeps_cavities }
+    })
 }
 
 /// If the quad straddles a sharp edge or corner: the vertex nearest to it, its sample there, and whether it

@@ -69,14 +69,26 @@ impl<'a> Solid<'a> {
     }
 
     fn at(resolution: u32, mesh: &TriangleMesh, tracer: &'a Tracer, options: &Options) -> Self {
-        let grid = Grid::around(tracer.bounds(), resolution);
+        Self::in_grid(Grid::around(tracer.bounds(), resolution), mesh, tracer, options, None)
+    }
+
+    fn in_grid(
+        grid: Grid,
+        mesh: &TriangleMesh,
+        tracer: &'a Tracer,
+        options: &Options,
+        taken: Option<&RunGrid>,
+    ) -> Self {
         let positions: Vec<_> = mesh.positions.iter().map(|&position| grid.to_voxels(position)).collect();
         let mut voxels = meshkiln_voxelize::voxelize(grid.size, &positions, &mesh.triangles);
         if !options.shell {
             voxels.fill_cavities();
         }
+        if let Some(taken) = taken {
+            voxels = voxels.combined(taken, |own, taken| own && !taken);
+        }
         voxels.make_well_composed();
-        if !options.shell {
+        if !options.shell && taken.is_none() {
             voxels.fill_cavities();
         }
         Self { tracer, options: *options, grid, corner_counts: voxels.corner_counts(), voxels }
@@ -98,7 +110,8 @@ impl<'a> Solid<'a> {
         let budget = self.options.simplify.and_then(|target| target.triangles).unwrap_or(0);
         let fewest =
             if self.tracer.order().len() <= budget { FEWEST_VERTICES_FOR_EXACT } else { FEWEST_VERTICES };
-        (self.vertices() as f32 / (VERTICES_A_TRIANGLE * budget as f32).clamp(fewest, MOST_VERTICES)).sqrt()
+        let wanted = (VERTICES_A_TRIANGLE * budget as f32).clamp(fewest, MOST_VERTICES);
+        (self.vertices() as f32 / wanted / self.options.fineness.unwrap_or(1.0)).sqrt()
     }
 
     fn vertices(&self) -> usize {
@@ -116,18 +129,60 @@ impl<'a> Solid<'a> {
         self.vertices() as u64 * bytes_a_vertex
     }
 
+    /// The side of a voxel.
+    pub fn voxel(&self) -> f32 {
+        self.grid.voxel
+    }
+
+    /// What sheets are thickened to.
+    pub fn thickness(&self) -> f32 {
+        self.options.thickness.unwrap_or(THICKNESS * self.grid.voxel)
+    }
+
     /// The surface of the solid, moved onto the source.
     pub fn contour(&self, progress: &Progress) -> Result<Surface, Error> {
         progress.report("remesh", 0.1)?;
-        let thickness = self.options.thickness.unwrap_or(THICKNESS * self.grid.voxel);
-        let projector = Projector::new(&self.grid, &self.voxels, self.tracer.bvh(), thickness);
-        let surface = match &self.options.simplify {
-            Some(target) => {
-                slabs::reduced_surface(&projector, &self.corner_counts, target, self.excess(), progress)?
-            }
-            None => sharpen::dense_surface(&projector, self.options.shell),
-        };
+        let surface = self.surface(self, None, progress)?;
         progress.report("remesh", 1.0)?;
+        Ok(surface)
+    }
+
+    /// The surfaces of `bodies`, which together make the source, without joining them where they touch. Where they
+    /// overlap, the later one gives way.
+    pub fn contour_apart(&self, bodies: &[TriangleMesh], progress: &Progress) -> Result<Surface, Error> {
+        let mut all =
+            Surface { detail: self.grid.voxel, keeps_cavities: self.options.shell, ..Surface::default() };
+        let mut taken: Option<RunGrid> = None;
+        for (index, mesh) in bodies.iter().enumerate().filter(|(_, mesh)| !mesh.triangles.is_empty()) {
+            progress.report("remesh", 0.1 + 0.9 * index as f32 / bodies.len() as f32)?;
+            let tracer = Tracer::new(mesh);
+            let body = Solid::in_grid(self.grid, mesh, &tracer, &self.options, taken.as_ref());
+            if body.vertices() > 0 {
+                let surface = body.surface(self, taken.as_ref(), &Progress::none())?;
+                all.mesh.append(&surface.mesh);
+                all.quadrics.extend(surface.quadrics);
+            }
+            taken = Some(
+                taken
+                    .map_or_else(|| body.voxels.clone(), |taken| taken.combined(&body.voxels, |a, b| a || b)),
+            );
+        }
+        Ok(all)
+    }
+
+    /// The surface of this part of `whole`, which keeps out of the `taken` voxels.
+    fn surface(&self, whole: &Solid, taken: Option<&RunGrid>, progress: &Progress) -> Result<Surface, Error> {
+        let mut projector = Projector::new(&self.grid, &self.voxels, self.tracer.bvh(), self.thickness());
+        projector.taken = taken;
+        let share =
+            |budget: usize| (budget as f64 * self.vertices() as f64 / whole.vertices() as f64) as usize;
+        let surface = match self.options.simplify {
+            Some(target) => {
+                let target = meshkiln_simplify::Options { triangles: target.triangles.map(share), ..target };
+                slabs::reduced_surface(&projector, &self.corner_counts, &target, whole.excess(), progress)?
+            }
+            None => sharpen::dense_surface(&projector),
+        };
         Ok(Surface { keeps_cavities: self.options.shell, ..surface })
     }
 }

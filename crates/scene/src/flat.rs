@@ -26,6 +26,13 @@ pub struct FlatMesh {
     pub parts: Vec<Part>,
 }
 
+impl FlatMesh {
+    /// The index of the part that a triangle is in.
+    pub fn part_of(&self, triangle: usize) -> usize {
+        self.parts.partition_point(|part| part.triangles.end <= triangle)
+    }
+}
+
 /// One placement of one primitive.
 #[derive(Clone, Debug, Default, PartialEq)]
 pub struct Part {

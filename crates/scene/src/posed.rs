@@ -44,6 +44,24 @@ impl<'a> Pose<'a> {
     }
 }
 
+impl Primitive {
+    /// The same primitive in another space. Its front stays its front.
+    pub fn transformed(mut self, transform: DAffine3) -> Self {
+        let (posed, vertices) = (
+            Posed { primitive: &self, transform, joints: None, morph_weights: &[] },
+            0..self.positions.len(),
+        );
+        let positions = vertices.clone().map(|vertex| posed.position(vertex).as_vec3()).collect();
+        let normals = vertices.clone().take(self.normals.len()).map(|vertex| posed.normal(vertex)).collect();
+        let tangents = vertices.take(self.tangents.len()).map(|vertex| posed.tangent(vertex)).collect();
+        if posed.is_mirrored() && self.triangle_count() > 0 {
+            self.indices.chunks_exact_mut(3).for_each(|triangle| triangle.swap(1, 2));
+        }
+        debug_assert!(self.morph_targets.is_empty(), "morph targets would have to be turned too");
+        Self { positions, normals, tangents, ..self }
+    }
+}
+
 /// One placement of one primitive.
 #[derive(Clone, Copy)]
 pub struct Posed<'a> {

@@ -62,6 +62,8 @@ pub struct Node {
     pub skin: Option<usize>,
     /// The weights of the mesh's morph targets; the mesh's own if empty.
     pub morph_weights: Vec<f32>,
+    /// Nodes outside the hierarchy that stand in for this one from further and further away (`MSFT_lod`).
+    pub lods: Vec<usize>,
     /// Index into the scene's cameras.
     pub camera: Option<usize>,
     /// Index into the scene's lights.

@@ -42,6 +42,7 @@ impl Scene {
         check_index(place, "mesh", node.mesh, self.meshes.len())?;
         check_index(place, "skin", node.skin, self.skins.len())?;
         check_index(place, "camera", node.camera, self.cameras.len())?;
+        check_index(place, "node", node.lods.iter().copied().max(), self.nodes.len())?;
         check_index(place, "light", node.light, self.lights.len())?;
         if !node.instances.iter().chain([&node.transform]).all(|transform| transform.is_finite()) {
             return Err(Error::invalid(place, "has a transform that is NaN or infinite"));

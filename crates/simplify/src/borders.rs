@@ -1,7 +1,7 @@
 //! Lets an open mesh be simplified as a closed one: each border gets a fan of triangles to a ghost vertex, which
 //! the link condition sees and nothing else does.
 
-use meshkiln_geometry::topology::{NONE, next, previous};
+use meshkiln_geometry::topology::{NONE, border_from, previous};
 
 use crate::Quadric;
 use crate::decimator::{Decimator, Vertex};
@@ -13,17 +13,7 @@ impl Decimator {
             if self.twins[start as usize] != NONE {
                 continue;
             }
-            let mut border = vec![start];
-            loop {
-                let mut edge = next(border[border.len() - 1]);
-                while self.twins[edge as usize] != NONE {
-                    edge = next(self.twins[edge as usize]);
-                }
-                if edge == start {
-                    break;
-                }
-                border.push(edge);
-            }
+            let border = border_from(&self.twins, start);
             self.close(&border);
         }
     }
@@ -40,11 +30,13 @@ impl Decimator {
             self.pair(edge, own);
             self.pair(own + 2, first + 3 * ((index + 1) % border.len()) as u32 + 1);
 
-            let [a, b, c] = [from, to, self.corners[previous(edge) as usize] as usize].map(|vertex| self.vertices[vertex].position);
+            let [a, b, c] = [from, to, self.corners[previous(edge) as usize] as usize]
+                .map(|vertex| self.vertices[vertex].position);
             let across = (b - a).cross(c - a).cross(b - a).normalize_or_zero();
             let density = self.quadrics[from].weight().min(a.distance(b) * self.detail * 4.0);
             for vertex in [from, to] {
-                self.quadrics[vertex] = self.quadrics[vertex] + Quadric::of_plane(a.into(), across.into(), density);
+                self.quadrics[vertex] =
+                    self.quadrics[vertex] + Quadric::of_plane(a.into(), across.into(), density);
                 self.vertices[vertex].locked = false;
             }
         }

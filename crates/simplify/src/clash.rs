@@ -38,22 +38,27 @@ impl Face {
     /// Whether it and `other` come within `gap` of each other, but for the vertices that they share.
     #[inline]
     pub fn clashes(&self, other: &Self, gap: f64) -> bool {
-        let shared = |face: &Self, with: &Self| (0..3).fold(0u32, |bits, i| bits | u32::from(with.vertices.contains(&face.vertices[i])) << i);
+        let shared = |face: &Self, with: &Self| {
+            (0..3).fold(0u32, |bits, i| bits | u32::from(with.vertices.contains(&face.vertices[i])) << i)
+        };
         let (own, theirs) = (shared(self, other), shared(other, self));
         match own.count_ones() {
             0 => !are_apart(self.relative(0, self.points[0]), other.relative(0, self.points[0]), gap),
             1 => {
                 let (own, theirs) = (own.trailing_zeros() as usize, theirs.trailing_zeros() as usize);
-                let ([_, a, b], [_, c, d]) = (self.relative(own, self.points[own]), other.relative(theirs, self.points[own]));
+                let ([_, a, b], [_, c, d]) =
+                    (self.relative(own, self.points[own]), other.relative(theirs, self.points[own]));
                 !only_touch([a, b], [c, d], gap)
             }
             2 => {
                 let (own, theirs) = (own.trailing_ones() as usize, theirs.trailing_ones() as usize);
                 let origin = self.points[(own + 1) % 3];
-                let ([apex, _, edge], other_apex) = (self.relative(own, origin), other.relative(theirs, origin)[0]);
+                let ([apex, _, edge], other_apex) =
+                    (self.relative(own, origin), other.relative(theirs, origin)[0]);
                 let (normal, other_normal) = (edge.cross(apex), edge.cross(other_apex));
                 normal.dot(other_normal) > 0.0
-                    && normal.dot(other_apex).powi(2) <= gap * gap * normal.length_squared().max(other_normal.length_squared())
+                    && normal.dot(other_apex).powi(2)
+                        <= gap * gap * normal.length_squared().max(other_normal.length_squared())
             }
             _ => true,
         }
@@ -63,7 +68,9 @@ impl Face {
 #[inline]
 fn range<const N: usize>(points: [DVec3; N], axis: DVec3) -> (f64, f64) {
     let along = points.map(|point| point.dot(axis));
-    along[1..].iter().fold((along[0], along[0]), |(low, high), &x| (if x < low { x } else { low }, if x > high { x } else { high }))
+    along[1..].iter().fold((along[0], along[0]), |(low, high), &x| {
+        (if x < low { x } else { low }, if x > high { x } else { high })
+    })
 }
 
 #[inline]
@@ -92,7 +99,10 @@ fn only_touch(a: [DVec3; 2], b: [DVec3; 2], gap: f64) -> bool {
     let leaves = |own: [DVec3; 2], other: [DVec3; 2]| {
         let normal = own[0].cross(own[1]);
         let is_beyond = |axis: DVec3| exceeds(range(other, axis).0, gap, axis);
-        is_beyond(own[0].cross(normal)) || is_beyond(normal.cross(own[1])) || is_beyond(normal) || is_beyond(-normal)
+        is_beyond(own[0].cross(normal))
+            || is_beyond(normal.cross(own[1]))
+            || is_beyond(normal)
+            || is_beyond(-normal)
     };
     let parts = |(i, j): (usize, usize)| {
         let axis = a[i].cross(b[j]);

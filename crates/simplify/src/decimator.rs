@@ -86,8 +86,8 @@ impl Decimator {
             facing: quadric.facing(),
             moved_at: 1,
             mark: 0,
-locked: false,
-is_ghost: false,
+            locked: false,
+            is_ghost: false,
         };
         let mut vertices: Vec<Vertex> = mesh.positions.iter().zip(&quadrics).map(vertex).collect();
         let twins = topology::twins(&mesh.triangles, vertices.len());
@@ -167,7 +167,7 @@ is_ghost: false,
                 if self.triangles < self.goal.floor + 2 || self.queue.current > level_of(self.goal.cost) {
                     return;
                 }
-self.tidy_guard();
+                self.tidy_guard();
                 self.consider(entry);
             }
         }
@@ -221,7 +221,10 @@ self.tidy_guard();
             && error + penalty <= allowance
         {
             due = level_of(error + penalty);
-            if link == Link::Sound && due <= self.queue.current && self.clashes_after_collapse(edge, target, 1) > 0 {
+            if link == Link::Sound
+                && due <= self.queue.current
+                && self.clashes_after_collapse(edge, target, 1) > 0
+            {
                 due = (due + TANGLE).min(TOP);
             }
             if due <= self.queue.current {
@@ -239,23 +242,33 @@ self.tidy_guard();
     /// Another place to collapse the examined `edge` to, which is sound and not too dear by now: an end, the middle,
     /// or, if the best place was `blocked` by a clash, as far out from that as can be afforded. That is how the two
     /// sides of a thin sheet make room for each other.
-    fn other_target(&mut self, edge: u32, quadric: &Quadric, allowance: f32, blocked: Option<Vec3A>) -> Option<Vec3A> {
+    fn other_target(
+        &mut self,
+        edge: u32,
+        quadric: &Quadric,
+        allowance: f32,
+        blocked: Option<Vec3A>,
+    ) -> Option<Vec3A> {
         let (a, b) = self.ends(edge);
         let (from, to) = (self.vertices[a].position, self.vertices[b].position);
         let most = allowance.min(highest_cost(self.queue.current));
         let outside = blocked.map(|best| {
-            let spare = (0.9 * (most - quadric.at(best)).max(0.0) / quadric.weight().max(f32::MIN_POSITIVE)).sqrt();
+            let spare =
+                (0.9 * (most - quadric.at(best)).max(0.0) / quadric.weight().max(f32::MIN_POSITIVE)).sqrt();
             best + self.ring_shape().0.normalize_or_zero() * spare.min(from.distance(to))
         });
         let mut targets = [from, to, from.midpoint(to)].map(|target| (quadric.at(target), target));
         targets.sort_by(|x, y| x.0.total_cmp(&y.0));
         let affordable = targets.into_iter().filter(|&(error, _)| error <= most).map(|(_, target)| target);
-        affordable.chain(outside).find(|&target| self.keeps_shape(edge, target) && self.clashes_after_collapse(edge, target, 1) == 0)
+        affordable.chain(outside).find(|&target| {
+            self.keeps_shape(edge, target) && self.clashes_after_collapse(edge, target, 1) == 0
+        })
     }
 
     pub fn finish(self) -> (Patch, Report) {
-        let mut triangles: Vec<[u32; 3]> =
-            (0..self.corners.len() as u32 / 3).filter_map(|triangle| Some(self.face(triangle)?.vertices)).collect();
+        let mut triangles: Vec<[u32; 3]> = (0..self.corners.len() as u32 / 3)
+            .filter_map(|triangle| Some(self.face(triangle)?.vertices))
+            .collect();
         let origins = topology::compact(&mut triangles, self.vertices.len());
         let positions =
             origins.iter().map(|&vertex| self.vertices[vertex as usize].position.into()).collect();

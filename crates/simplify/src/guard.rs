@@ -51,14 +51,22 @@ impl Decimator {
     pub fn face(&self, triangle: u32) -> Option<Face> {
         let vertices: [u32; 3] = self.corners.as_chunks().0[triangle as usize];
         let is_real = vertices[0] != NONE && !vertices.iter().any(|&vertex| self.is_ghost(vertex));
-        is_real.then(|| Face { vertices, points: vertices.map(|vertex| self.vertices[vertex as usize].position) })
+        is_real.then(|| Face {
+            vertices,
+            points: vertices.map(|vertex| self.vertices[vertex as usize].position),
+        })
     }
 
     pub fn build_guard(&mut self) {
         let count = self.corners.len() as u32 / 3;
-        let faces: Vec<(u32, Span)> = (0..count).filter_map(|triangle| Some((triangle, self.face(triangle)?.span()))).collect();
-        let mut tree = Bvh::new(faces.len(), 8, |index| Bounds { min: faces[index].1[0].into(), max: faces[index].1[1].into() });
-        let boxes: Vec<Span> = tree.nodes.iter().map(|node| [node.bounds.min.into(), node.bounds.max.into()]).collect();
+        let faces: Vec<(u32, Span)> =
+            (0..count).filter_map(|triangle| Some((triangle, self.face(triangle)?.span()))).collect();
+        let mut tree = Bvh::new(faces.len(), 8, |index| Bounds {
+            min: faces[index].1[0].into(),
+            max: faces[index].1[1].into(),
+        });
+        let boxes: Vec<Span> =
+            tree.nodes.iter().map(|node| [node.bounds.min.into(), node.bounds.max.into()]).collect();
         let mut items: Vec<_> = tree.order.iter().map(|&index| (faces[index as usize].1, 0)).collect();
         tree.order.iter_mut().for_each(|index| *index = faces[*index as usize].0);
         let (mut parents, mut places) = (vec![NONE; boxes.len()], vec![NONE; count as usize]);
@@ -69,7 +77,9 @@ impl Decimator {
                 _ => items[offset as usize..][..count as usize].iter_mut().for_each(|item| item.1 = at),
             }
         }
-        let extent = boxes.first().map_or(0.0, |[min, max]| (min.abs().max(max.abs()) / 4.0).max(max - min).max_element());
+        let extent = boxes
+            .first()
+            .map_or(0.0, |[min, max]| (min.abs().max(max.abs()) / 4.0).max(max - min).max_element());
         let gap = self.guard.as_ref().map_or(GAP * extent, |guard| guard.gap);
         self.guard = Some(Guard { gap, tree, boxes, parents, items, places, built_for: self.triangles });
     }
@@ -77,9 +87,17 @@ impl Decimator {
     /// Tells the guard that a triangle has moved or gone.
     #[inline]
     pub fn note(&mut self, triangle: u32) {
-        let span = if self.guard.is_some() { self.face(triangle).map_or(NOWHERE, |face| face.span()) } else { return };
+        let span = if self.guard.is_some() {
+            self.face(triangle).map_or(NOWHERE, |face| face.span())
+        } else {
+            return;
+        };
         let Some(guard) = &mut self.guard else { return };
-        let Some(item) = guard.places.get(triangle as usize).and_then(|&place| guard.items.get_mut(place as usize)) else { return };
+        let Some(item) =
+            guard.places.get(triangle as usize).and_then(|&place| guard.items.get_mut(place as usize))
+        else {
+            return;
+        };
         item.0 = span;
         let mut node = item.1;
         while let Some(own) = guard.boxes.get_mut(node as usize).filter(|own| union(**own, span) != **own) {
@@ -91,7 +109,10 @@ impl Decimator {
     /// Builds the guard anew if it has grown slack.
     #[inline]
     pub fn tidy_guard(&mut self) {
-        let is_slack = |guard: &Guard| self.triangles * 10 < guard.built_for * 7 || self.corners.len() / 3 > guard.places.len() + 64 + guard.built_for / 256;
+        let is_slack = |guard: &Guard| {
+            self.triangles * 10 < guard.built_for * 7
+                || self.corners.len() / 3 > guard.places.len() + 64 + guard.built_for / 256
+        };
         if self.guard.as_ref().is_some_and(is_slack) {
             self.build_guard();
         }
@@ -114,12 +135,19 @@ impl Decimator {
     /// Counts, up to `most`, the clashes of the triangles in `scratch` with each other and with those that are not
     /// `replaced`, calling `found` with each of the latter. A flat triangle clashes with itself.
     #[inline]
-    pub fn count_clashes(&self, scratch: &Scratch, replaced: impl Fn(u32, &Face) -> bool, most: usize, mut found: impl FnMut(u32)) -> usize {
+    pub fn count_clashes(
+        &self,
+        scratch: &Scratch,
+        replaced: impl Fn(u32, &Face) -> bool,
+        most: usize,
+        mut found: impl FnMut(u32),
+    ) -> usize {
         let (Some(guard), fan) = (&self.guard, &scratch.fan) else { return 0 };
         let (gap, grown) = (f64::from(guard.gap), |[min, max]: Span| [min - guard.gap, max + guard.gap]);
         let mut count = 0;
         for (index, (face, _)) in fan.iter().enumerate() {
-            count += usize::from(face.is_flat(gap)) + fan[..index].iter().filter(|(other, _)| face.clashes(other, gap)).count();
+            count += usize::from(face.is_flat(gap))
+                + fan[..index].iter().filter(|(other, _)| face.clashes(other, gap)).count();
             if count >= most {
                 return most;
             }
@@ -128,7 +156,8 @@ impl Decimator {
         let mut is_enough = |triangle: u32| {
             if let Some(other) = self.face(triangle).filter(|other| !replaced(triangle, other)) {
                 let span = grown(other.span());
-                let clashes = fan.iter().filter(|(face, own)| touch(*own, span) && face.clashes(&other, gap)).count();
+                let clashes =
+                    fan.iter().filter(|(face, own)| touch(*own, span) && face.clashes(&other, gap)).count();
                 if clashes > 0 {
                     count += clashes;
                     found(triangle);
@@ -136,7 +165,8 @@ impl Decimator {
             }
             count >= most
         };
-        let (mut stack, mut height) = ([0u32; bvh::MAX_DEPTH as usize + 2], usize::from(!guard.boxes.is_empty()));
+        let (mut stack, mut height) =
+            ([0u32; bvh::MAX_DEPTH as usize + 2], usize::from(!guard.boxes.is_empty()));
         while height > 0 {
             height -= 1;
             let at = stack[height];
@@ -146,7 +176,9 @@ impl Decimator {
                     stack[height] = child;
                     height += usize::from(touch(guard.boxes[child as usize], region));
                 }
-            } else if (offset..offset + count).any(|place| touch(guard.items[place as usize].0, region) && is_enough(guard.tree.order[place as usize])) {
+            } else if (offset..offset + count).any(|place| {
+                touch(guard.items[place as usize].0, region) && is_enough(guard.tree.order[place as usize])
+            }) {
                 return most;
             }
         }
@@ -161,8 +193,14 @@ impl Decimator {
         }
         let (mut scratch, (a, b)) = (std::mem::take(&mut self.scratch), self.ends(edge));
         let vanishing = [next(edge), next(self.twins[edge as usize])];
-        self.propose(&mut scratch, self.ring.iter().copied().filter(|spoke| !vanishing.contains(spoke)), a as u32, target);
-        let replaced = |_, face: &Face| face.vertices.contains(&(a as u32)) || face.vertices.contains(&(b as u32));
+        self.propose(
+            &mut scratch,
+            self.ring.iter().copied().filter(|spoke| !vanishing.contains(spoke)),
+            a as u32,
+            target,
+        );
+        let replaced =
+            |_, face: &Face| face.vertices.contains(&(a as u32)) || face.vertices.contains(&(b as u32));
         let count = self.count_clashes(&scratch, replaced, most, drop);
         self.scratch = scratch;
         count

@@ -17,6 +17,7 @@ mod quadric;
 mod queue;
 mod surface;
 mod surgery;
+mod thin_out;
 mod untangle;
 
 use decimator::{Decimator, Goal};
@@ -24,6 +25,7 @@ use meshkiln_geometry::{Cancelled, Progress, TriangleMesh};
 use orient::orient;
 pub use quadric::Quadric;
 pub use surface::{Patch, Surface};
+pub use thin_out::thin_out;
 
 /// An error below this share of the mesh's size is rounding noise, and more triangles would not lessen it.
 const NOISE: f32 = 2e-5;
@@ -89,7 +91,9 @@ pub fn simplify(
         decimator.run();
         let before = decimator.triangles;
         let unsure = std::mem::take(&mut decimator.unsure);
-        if std::env::var("DBG").is_ok() { eprint!("\n untangle {t1:.2?} run {:.2?} unsure {}: ", t.elapsed() - t1, unsure.len()); }
+        if std::env::var("DBG").is_ok() {
+            eprint!("\n untangle {t1:.2?} run {:.2?} unsure {}: ", t.elapsed() - t1, unsure.len());
+        }
         decimator.untangle(Some(unsure));
         decimator.triangles > goal.budget && before <= goal.budget
     } {}
@@ -99,7 +103,14 @@ pub fn simplify(
 
 /// Removes the self-intersections of `surface`, and no more triangles than that takes.
 pub fn untangle(surface: Surface) -> Simplified {
-    let goal = Goal { budget: usize::MAX, floor: 4, error: 0.0, cost: 0.0, may_change_topology: true, regularize: false };
+    let goal = Goal {
+        budget: usize::MAX,
+        floor: 4,
+        error: 0.0,
+        cost: 0.0,
+        may_change_topology: true,
+        regularize: false,
+    };
     finished(guarded(surface, goal))
 }
 

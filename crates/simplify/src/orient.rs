@@ -7,7 +7,9 @@ use meshkiln_geometry::{Piece, TriangleMesh, pieces};
 /// piece whose sides passed through each other altogether ends up so.
 pub fn orient(mesh: &mut TriangleMesh, keeps_cavities: bool) {
     let (pieces, twins) = (pieces(mesh), topology::twins(&mesh.triangles, mesh.positions.len()));
-    let is_closed = |piece: &Piece| piece.triangles.iter().all(|&triangle| !twins[3 * triangle as usize..][..3].contains(&NONE));
+    let is_closed = |piece: &Piece| {
+        piece.triangles.iter().all(|&triangle| !twins[3 * triangle as usize..][..3].contains(&NONE))
+    };
     for piece in &pieces {
         if piece.volume < 0.0 && is_closed(piece) && !(keeps_cavities && piece.is_cavity_in(&pieces)) {
             piece.triangles.iter().for_each(|&triangle| mesh.triangles[triangle as usize].swap(1, 2));

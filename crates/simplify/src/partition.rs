@@ -30,9 +30,16 @@ pub fn reduce_in_parallel(surface: &mut Surface, goal: &Goal, progress: &Progres
         }
         progress.report("simplify", 0.6 - 0.6 / (1 + round) as f32)?;
         // Nothing here looks for clashes, so the error has to stay too small to make many.
-        let unguarded = (UNGUARDED * surface.detail).max(UNGUARDED_SHARE * surface.mesh.bounds().size());
+        let unguarded = (std::env::var("UG").map_or(UNGUARDED, |v| v.parse().unwrap()) * surface.detail)
+            .max(UNGUARDED_SHARE * surface.mesh.bounds().size());
         let error = if goal.budget == usize::MAX { goal.error.min(unguarded) } else { unguarded };
-        let goal = Goal { budget: usize::MAX, error, cost: threshold(surface, goal), may_change_topology: false, ..*goal };
+        let goal = Goal {
+            budget: usize::MAX,
+            error,
+            cost: threshold(surface, goal),
+            may_change_topology: false,
+            ..*goal
+        };
         *surface = reduce_cells(surface, goal, round);
         if surface.mesh.triangles.len() > count / 8 * 7 {
             break;

@@ -1,5 +1,6 @@
 //! What the simplifier works on: a mesh, and the planes that each vertex should stay near.
 
+use glam::Vec3;
 use meshkiln_geometry::TriangleMesh;
 use meshkiln_geometry::topology::{self, NONE};
 
@@ -55,6 +56,33 @@ impl Surface {
             detail: (total_area / count.max(1) as f64).sqrt() as f32,
             keeps_cavities: true,
         }
+    }
+
+    /// The surface with only the triangles that are `kept`. Vertices where the rest now only touch are parted.
+    pub fn retain(&self, kept: impl Fn(usize) -> bool) -> Self {
+        let triangles: Vec<_> = (0..self.mesh.triangles.len())
+            .filter(|&index| kept(index))
+            .map(|index| self.mesh.triangles[index])
+            .collect();
+        let (count, fans) =
+            topology::fans(&topology::twins(&triangles, self.mesh.positions.len()), |_, _| true);
+        let mut origins = vec![0; count];
+        fans.iter()
+            .zip(triangles.as_flattened())
+            .for_each(|(&fan, &vertex)| origins[fan as usize] = vertex as usize);
+        let positions = origins.iter().map(|&vertex| self.mesh.positions[vertex]).collect();
+        let quadrics = origins.iter().map(|&vertex| self.quadrics[vertex]).collect();
+        Self { mesh: TriangleMesh { positions, triangles: fans.as_chunks().0.to_vec() }, quadrics, ..*self }
+    }
+
+    /// Makes a vertex's sliding along `direction` count as error, times that vector's length.
+    pub fn stiffen(&mut self, vertex: usize, direction: Vec3) {
+        let (point, weight) =
+            (self.mesh.positions[vertex], self.quadrics[vertex].weight() * direction.length_squared() / 2.0);
+        // Two planes that face opposite ways leave the way that the vertex faces alone.
+        let [front, back] =
+            [1.0, -1.0].map(|sign| Quadric::of_plane(point, direction.normalize_or_zero() * sign, weight));
+        self.quadrics[vertex] = self.quadrics[vertex] + front + back;
     }
 
     /// Makes error count `importance(vertex)` times as much at each vertex. Values are above zero.

@@ -36,11 +36,16 @@ impl Decimator {
         let mut suspects = suspects.unwrap_or_else(|| (0..self.corners.len() as u32 / 3).collect());
         let (mut radius, mut scratch) = (FIRST_RADIUS * self.detail, Scratch::default());
         for round in 0.. {
-            let knots = suspects.par_iter().with_min_len(512).map_init(Scratch::default, |scratch, &triangle| self.knot(scratch, triangle, 8));
+            let knots = suspects
+                .par_iter()
+                .with_min_len(512)
+                .map_init(Scratch::default, |scratch, &triangle| self.knot(scratch, triangle, 8));
             let mut tangled: Vec<u32> = knots.flatten_iter().collect();
             tangled.sort_unstable();
             tangled.dedup();
-            if std::env::var("DBG").is_ok() && suspects.len() > 50 { eprint!("{}/{} ", tangled.len(), self.triangles); }
+            if std::env::var("DBG").is_ok() && suspects.len() > 50 {
+                eprint!("{}/{} ", tangled.len(), self.triangles);
+            }
             if tangled.is_empty() {
                 return;
             }
@@ -70,9 +75,11 @@ impl Decimator {
     /// The sum of the area normals of the triangles that the gathered half-edges lead out of, and the mean of their
     /// far corners.
     pub fn ring_shape(&self) -> (Vec3A, Vec3A) {
-        let faces = self.ring.iter().filter_map(|&spoke| Some((spoke as usize % 3, self.face(spoke / 3)?.points)));
+        let faces =
+            self.ring.iter().filter_map(|&spoke| Some((spoke as usize % 3, self.face(spoke / 3)?.points)));
         let terms = faces.map(|(own, [a, b, c])| ((b - a).cross(c - a), a + b + c - [a, b, c][own], 2.0));
-        let (normal, sum, count) = terms.fold((Vec3A::ZERO, Vec3A::ZERO, 1e-30), |x, y| (x.0 + y.0, x.1 + y.1, x.2 + y.2));
+        let (normal, sum, count) =
+            terms.fold((Vec3A::ZERO, Vec3A::ZERO, 1e-30), |x, y| (x.0 + y.0, x.1 + y.1, x.2 + y.2));
         (normal, sum / count)
     }
 
@@ -112,11 +119,15 @@ impl Decimator {
             let ((a, b), ends) = (self.ends(edge), [edge, next(edge)].map(|corner| position(self, corner)));
             let (quadric, span) = (self.quadrics[a] + self.quadrics[b], length(self, edge));
             // The two fans' clashes overlap, so the larger count is all that is sure.
-            let before = clashes[edge as usize % 3].max(clashes[next(edge) as usize % 3]) + usize::from(span <= radius);
+            let before = clashes[edge as usize % 3].max(clashes[next(edge) as usize % 3])
+                + usize::from(span <= radius);
             let standing = ends.map(|end| quadric.at(end));
-            let allowance = radius * radius * quadric.weight() / 4.0 + self.quadrics[a].at(ends[0]) + self.quadrics[b].at(ends[1]);
+            let allowance = radius * radius * quadric.weight() / 4.0
+                + self.quadrics[a].at(ends[0])
+                + self.quadrics[b].at(ends[1]);
             for end in if standing[0] <= standing[1] { [0, 1] } else { [1, 0] } {
-                let is_near = span <= radius || (standing[end] <= allowance && self.keeps_shape(edge, ends[end]));
+                let is_near =
+                    span <= radius || (standing[end] <= allowance && self.keeps_shape(edge, ends[end]));
                 if is_near && self.clashes_after_collapse(edge, ends[end], before) < before {
                     moved.extend(self.ring.iter().map(|spoke| spoke / 3));
                     return self.collapse(edge, ends[end], quadric);
@@ -124,31 +135,50 @@ impl Decimator {
             }
         }
 
-        let face_normal = self.face(triangle).map_or(Vec3A::Y, |Face { points: [a, b, c], .. }| (b - a).cross(c - a).normalize_or(Vec3A::Y));
+        let face_normal = self
+            .face(triangle)
+            .map_or(Vec3A::Y, |Face { points: [a, b, c], .. }| (b - a).cross(c - a).normalize_or(Vec3A::Y));
         for corner in edges.map(previous) {
             self.gather_spokes(corner);
-            let (here, (normal, middle), before) = (position(self, corner), self.ring_shape(), clashes[corner as usize % 3]);
+            let (here, (normal, middle), before) =
+                (position(self, corner), self.ring_shape(), clashes[corner as usize % 3]);
             let longest = self.ring.iter().map(|&spoke| length(self, spoke)).fold(self.detail, f32::max);
             let (step, outward) = (radius.min(longest / 2.0), normal.normalize_or(face_normal));
             // An additive recurrence gives every corner and round a different direction.
             let turn = f64::from(corner % 65_521) + 977.0 * f64::from(round);
-            let any = ((glam::DVec3::new(0.819_172_513, 0.671_043_607, 0.549_700_478) * turn).fract() - 0.5).as_vec3a();
-            let shifts = [outward * step, (middle - here).clamp_length_max(step), face_normal * step, -outward * step, any * 2.0 * step];
-            if let Some(shift) = shifts.into_iter().find(|&shift| self.clashes_at(here + shift, before) < before) {
+            let any = ((glam::DVec3::new(0.819_172_513, 0.671_043_607, 0.549_700_478) * turn).fract() - 0.5)
+                .as_vec3a();
+            let shifts = [
+                outward * step,
+                (middle - here).clamp_length_max(step),
+                face_normal * step,
+                -outward * step,
+                any * 2.0 * step,
+            ];
+            if let Some(shift) =
+                shifts.into_iter().find(|&shift| self.clashes_at(here + shift, before) < before)
+            {
                 moved.extend(self.ring.iter().map(|spoke| spoke / 3));
                 return self.move_to(here + shift);
             }
         }
 
         let is_short = edges.map(|edge| FORCE * length(self, edge) <= radius);
-        let sound = (0..3).filter(|&index| is_short[index]).find(|&index| self.examine(edges[index]) == Link::Sound);
+        let sound =
+            (0..3).filter(|&index| is_short[index]).find(|&index| self.examine(edges[index]) == Link::Sound);
         if let Some(edge) = sound.or(is_short[0].then_some(0)).map(|index| edges[index]) {
-            let (link, (a, b), first_new) = (self.examine(edge), self.ends(edge), self.corners.len() as u32 / 3);
+            let (link, (a, b), first_new) =
+                (self.examine(edge), self.ends(edge), self.corners.len() as u32 / 3);
             moved.extend(self.ring.iter().map(|spoke| spoke / 3));
             match link {
                 // The last piece stays, and moves alone must mend it.
                 Link::Tetrahedron if self.triangles <= 4 => {}
-                _ => self.force(edge, link, position(self, edge).midpoint(position(self, next(edge))), self.quadrics[a] + self.quadrics[b]),
+                _ => self.force(
+                    edge,
+                    link,
+                    position(self, edge).midpoint(position(self, next(edge))),
+                    self.quadrics[a] + self.quadrics[b],
+                ),
             }
             moved.extend(first_new..self.corners.len() as u32 / 3);
             moved.append(&mut self.unsure);

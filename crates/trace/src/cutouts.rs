@@ -2,7 +2,7 @@
 
 use glam::Vec3;
 use meshkiln_geometry::TriangleMesh;
-use meshkiln_kernels::{ALPHA_BLEND, ALPHA_MASK, FAINT, Hit, Surfaces};
+use meshkiln_kernels::{FAINT, Hit, Surfaces};
 use rayon::prelude::*;
 
 use crate::PackedModel;
@@ -13,38 +13,25 @@ const FINEST: f32 = 1.0 / 300.0;
 const MOST_PIECES: f32 = 6e5;
 
 impl PackedModel {
-    /// The triangles that are visible, with those of see-through materials cut along their alpha. `None`
-    /// if that changes nothing, or would leave nothing.
-    pub fn visible_mesh(&self) -> Option<TriangleMesh> {
-        let surfaces = self.surfaces();
+    /// What can be seen of each triangle of the flat mesh that is `chosen`, cut along its alpha, with its index.
+    pub fn visible_pieces(&self, chosen: impl Fn(usize) -> bool) -> Vec<(TriangleMesh, usize)> {
+        let (surfaces, order) = (self.surfaces(), self.tracer().order());
         let triangles = surfaces.bvh.triangles;
-        let has_alpha = |&triangle: &usize| {
-            surfaces.materials[surfaces.material_of(triangle as u32) as usize].flags
-                & (ALPHA_MASK | ALPHA_BLEND)
-                != 0
-        };
-        let candidates: Vec<usize> = (0..triangles.len()).filter(has_alpha).collect();
+        let candidates: Vec<usize> =
+            (0..triangles.len()).filter(|&place| chosen(order[place] as usize)).collect();
         let area: f32 =
             candidates.iter().map(|&triangle| triangles[triangle].area_normal().length() / 2.0).sum();
         let step = (FINEST * self.tracer().bounds().size()).max((6.0 * area / MOST_PIECES).sqrt());
         let cut = |&triangle: &usize| {
             let mut cutter = Cutter { surfaces: &surfaces, triangle, step, kept: Vec::new() };
-            (!cutter.cut(Vec3::AXES, 0)).then_some((triangle, cutter.kept))
+            let corners = if cutter.cut(Vec3::AXES, 0) { &Vec3::AXES[..] } else { &cutter.kept };
+            let positions: Vec<Vec3> =
+                corners.iter().map(|&weights| triangles[triangle].point(weights).into()).collect();
+            let triangles = (0..positions.len() as u32 / 3).map(|t| [3 * t, 3 * t + 1, 3 * t + 2]).collect();
+            (!positions.is_empty())
+                .then_some((TriangleMesh { positions, triangles }, order[triangle] as usize))
         };
-        let changed: Vec<(usize, Vec<Vec3>)> = candidates.par_iter().filter_map(cut).collect();
-        if changed.is_empty() {
-            return None;
-        }
-
-        let (mut positions, mut changed) = (Vec::new(), changed.into_iter().peekable());
-        for (index, triangle) in triangles.iter().enumerate() {
-            let pieces = changed.next_if(|(cut, _)| *cut == index).map(|(_, pieces)| pieces);
-            let corners = pieces.as_deref().unwrap_or(&Vec3::AXES);
-            positions.extend(corners.iter().map(|&weights| Vec3::from(triangle.point(weights))));
-        }
-        let triangles: Vec<_> =
-            (0..positions.len() as u32 / 3).map(|t| [3 * t, 3 * t + 1, 3 * t + 2]).collect();
-        (!triangles.is_empty()).then_some(TriangleMesh { positions, triangles })
+        candidates.par_iter().filter_map(cut).collect()
     }
 }
 
@@ -64,7 +51,7 @@ impl Cutter<'_> {
         if lengths.max_element() <= self.step || depth == 24 {
             let weights = (piece[0] + piece[1] + piece[2]) / 3.0;
             let hit = Hit { weights, triangle: self.triangle as u32, ..Hit::none(0.0) };
-            return self.surfaces.appearance(&hit, 0.0).alpha >= FAINT;
+            return self.surfaces.base_colour(&mut self.surfaces.place(&hit, 0.0)).w >= FAINT;
         }
         let [from, to, apex] = [0, 1, 2].map(|turn| piece[(lengths.max_position() + turn) % 3]);
         let halves = [[from, from.midpoint(to), apex], [from.midpoint(to), to, apex]];

@@ -14,6 +14,11 @@ const SMOOTHINGS: usize = 3;
 
 /// For each vertex, the cosine-weighted share of directions that escape `mesh`, from `rays` rays.
 pub fn exposure(mesh: &TriangleMesh, rays: u32) -> Vec<f32> {
+    exposure_behind(mesh, None, rays)
+}
+
+/// [`exposure`], where only a quarter of the light passes through `veils`.
+pub fn exposure_behind(mesh: &TriangleMesh, veils: Option<&Tracer>, rays: u32) -> Vec<f32> {
     let tracer = Tracer::new(mesh);
     // A vertex may lie in a crease, so its rays start from the middle of its largest triangle.
     let mut largest = vec![(0.0, 0); mesh.positions.len()];
@@ -26,19 +31,24 @@ pub fn exposure(mesh: &TriangleMesh, rays: u32) -> Vec<f32> {
     let escaping = |(vertex, &(_, triangle)): (usize, &(f32, usize))| {
         let (normal, [a, b, c]) = (mesh.area_normal(triangle).normalize_or(Vec3::Y), mesh.corners(triangle));
         let (tangent, bitangent) = normal.any_orthonormal_pair();
-        let escapes = |&ray: &u32| {
+        let light = |ray: u32| {
             // Consecutive vertices continue one low-discrepancy sequence.
             let step = vertex as f64 * f64::from(rays) + f64::from(ray);
             let sample = (DVec2::new(0.754_877_666_2, 0.569_840_291) * step).fract().as_vec2();
             let disc = Vec2::from_angle(TAU * sample.x) * sample.y.sqrt();
             let direction = tangent * disc.x + bitangent * disc.y + normal * (1.0 - sample.y).sqrt();
-            tracer
-                .bvh()
-                .trace(&Ray { origin: (a + b + c) / 3.0, near: 0.0, direction, far: 1e15 }, CULL)
-                .triangle
-                == MISS
+            let ray = Ray { origin: (a + b + c) / 3.0, near: 0.0, direction, far: 1e15 };
+            let meets =
+                |tracer: &Tracer, back_delay: f32| tracer.bvh().trace(&ray, back_delay).triangle != MISS;
+            if meets(&tracer, CULL) {
+                0.0
+            } else if veils.is_some_and(|veils| meets(veils, 0.0)) {
+                0.25
+            } else {
+                1.0
+            }
         };
-        (0..rays).filter(escapes).count() as f32 / rays as f32
+        (0..rays).map(light).sum::<f32>() / rays as f32
     };
     let mut shares: Vec<f32> = largest.par_iter().enumerate().with_min_len(256).map(escaping).collect();
     for _ in 0..SMOOTHINGS {

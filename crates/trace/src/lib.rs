@@ -8,14 +8,16 @@ mod materials;
 mod model;
 mod outlines;
 mod pool;
+mod roles;
 mod tracer;
 mod world;
 
-pub use exposure::exposure;
+pub use exposure::{exposure, exposure_behind};
 pub use materials::{images_used, is_see_through};
 pub use model::PackedModel;
 pub use outlines::outline_parts;
 pub use pool::colour_tables;
+pub use roles::{Role, roles};
 pub use tracer::Tracer;
 pub use world::{Arrangement, PackedWorld};
 

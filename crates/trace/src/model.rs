@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use glam::{UVec3, UVec4, Vec2, Vec4};
+use glam::{UVec3, UVec4, Vec2, Vec3A, Vec4};
 use meshkiln_geometry::topology::number_distinct;
 use meshkiln_kernels::{self as kernels, Surfaces};
 use meshkiln_scene::{FlatMesh, Material, Part, Pixels};
@@ -26,11 +26,6 @@ pub struct PackedModel {
     colours: Vec<Vec4>,
     uvs: Vec<Vec2>,
     materials: Vec<kernels::Material>,
-}
-
-/// The index of the part that each triangle is in.
-pub(crate) fn part_of(parts: &[Part], triangle: usize) -> usize {
-    parts.partition_point(|part| part.triangles.end <= triangle)
 }
 
 impl Tracer {
@@ -79,7 +74,7 @@ impl PackedModel {
             used.map(|material| packer.pack(material.unwrap_or(&default))).collect::<Result<_, _>>()?;
 
         let corners = |&triangle: &u32| {
-            let material = material_of_part[part_of(&flat.parts, triangle as usize)];
+            let material = material_of_part[flat.part_of(triangle as usize)];
             UVec3::from(flat.mesh.triangles[triangle as usize]).extend(material)
         };
         let vertex_count = flat.mesh.positions.len();
@@ -102,6 +97,22 @@ impl PackedModel {
     /// The model's tree.
     pub fn tracer(&self) -> &Arc<Tracer> {
         &self.tracer
+    }
+
+    /// Takes the triangles of the flat mesh that are `gone` out of the model.
+    pub fn remove(&mut self, gone: impl Fn(usize) -> bool + Sync) {
+        self.tracer = Arc::new(self.tracer.without(gone));
+        let mut is_used = vec![false; self.materials.len()];
+        let left = self
+            .corners
+            .iter()
+            .zip(self.tracer.bvh().triangles)
+            .filter(|(_, triangle)| triangle.area_normal() != Vec3A::ZERO);
+        left.for_each(|(corners, _)| is_used[corners.w as usize] = true);
+        // A material that nothing shows must not ask for maps.
+        for (material, _) in self.materials.iter_mut().zip(is_used).filter(|(_, is_used)| !is_used) {
+            (material.flags, material.emissive) = (0, Vec4::ZERO);
+        }
     }
 
     pub(crate) fn tracer_mut(&mut self) -> &mut Tracer {

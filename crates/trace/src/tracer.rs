@@ -64,6 +64,26 @@ impl Tracer {
         (Self { nodes, triangles, order, bounds: mesh.bounds() }, roots)
     }
 
+    /// This tree without the triangles of the mesh that are `gone`. They keep their places, far from every query.
+    pub fn without(&self, gone: impl Fn(usize) -> bool + Sync) -> Self {
+        let far = Triangle::new(Vec3::splat(1e9), Vec3::splat(1e9), Vec3::splat(1e9), 0.0);
+        let kept = |(triangle, &index): (&Triangle, &u32)| (!gone(index as usize)).then_some(*triangle);
+        let triangles = || self.triangles.par_iter().zip(&self.order).with_min_len(1 << 14).map(kept);
+        let around = |triangle: Triangle| Bounds::of(Vec3::AXES.map(|corner| triangle.point(corner).into()));
+        Self {
+            bounds: triangles().flatten_iter().map(around).reduce(|| Bounds::EMPTY, Bounds::union),
+            triangles: triangles().map(|triangle| triangle.unwrap_or(far)).collect(),
+            nodes: self.nodes.clone(),
+            order: self.order.clone(),
+        }
+    }
+
+    /// The index in the mesh of the triangle nearest to `point`, and the weights of its corners there.
+    pub fn nearest(&self, point: Vec3) -> (usize, Vec3) {
+        let hit = self.bvh().closest(point, f32::MAX, meshkiln_kernels::MISS);
+        (self.order.get(hit.triangle as usize).map_or(0, |&index| index as usize), hit.weights)
+    }
+
     /// Adds a tree whose leaves are `boxes`, numbered from one, and returns its root.
     pub(crate) fn add_top(&mut self, boxes: &[Bounds]) -> u32 {
         let tree = bvh::Bvh::new(boxes.len(), 1, |index| padded(boxes[index], 0.0));

@@ -11,7 +11,7 @@ use meshkiln_scene::{FlatMesh, Frame, Hull, Material, Mesh, Pixels, Placement, P
 use rayon::prelude::*;
 
 use crate::layers::is_clear_pane;
-use crate::model::{DECAL_LEAD, part_of};
+use crate::model::DECAL_LEAD;
 use crate::{Error, PackedModel, Tracer, images_used, is_see_through, outline_parts};
 
 /// A scene's triangles in trees, ready to be packed once its images are decoded.
@@ -181,14 +181,14 @@ fn marked_forest(flat: &FlatMesh, trees: &[Range<usize>], materials: &[Material]
     };
     let (mut traits, leads): (Vec<u32>, Vec<f32>) = flat.parts.par_iter().map(describe).unzip();
     let (mut tracer, roots) =
-        Tracer::forest(&flat.mesh, trees, Effort::Thorough, |triangle| leads[part_of(&flat.parts, triangle)]);
+        Tracer::forest(&flat.mesh, trees, Effort::Thorough, |triangle| leads[flat.part_of(triangle)]);
     let placed_once = flat.parts.partition_point(|part| part.triangles.end <= trees[0].end);
     let outlines = outline_parts(flat, &flat.parts[..placed_once], materials, &tracer);
     traits
         .iter_mut()
         .zip(outlines)
         .for_each(|(traits, is_outline)| *traits |= kernels::OUTLINE * u32::from(is_outline));
-    tracer.mark(1, |_, triangle| traits[part_of(&flat.parts, triangle)] as f32);
+    tracer.mark(1, |_, triangle| traits[flat.part_of(triangle)] as f32);
     (tracer, roots)
 }
 

@@ -1,6 +1,7 @@
 //! The grid's storage.
 
 use glam::UVec3;
+use rayon::prelude::*;
 
 /// Solid and empty voxels, stored as runs of solid ones along x. Voxels outside the grid are empty.
 #[derive(Clone, Debug)]
@@ -41,6 +42,25 @@ impl RunGrid {
     #[inline]
     pub(crate) fn row(&self, y: u32, z: u32) -> &[u16] {
         if y < self.size.y && z < self.size.z { self.slices[z as usize].row(y) } else { &[] }
+    }
+
+    /// The grid whose voxels are solid where `rule` says so of this one's and `other`'s. It keeps empty ones empty.
+    pub fn combined(&self, other: &Self, rule: impl Fn(bool, bool) -> bool + Sync) -> Self {
+        let slice = |z: u32| {
+            Slice::new(self.size.y, |y, changes| {
+                let (rows, mut passed, mut is_solid) = ([self.row(y, z), other.row(y, z)], [0; 2], false);
+                while let Some(&x) = (0..2).filter_map(|side| rows[side].get(passed[side])).min() {
+                    (0..2).for_each(|side| {
+                        passed[side] += usize::from(rows[side].get(passed[side]) == Some(&x))
+                    });
+                    if rule(passed[0] % 2 == 1, passed[1] % 2 == 1) != is_solid {
+                        is_solid = !is_solid;
+                        changes.push(x);
+                    }
+                }
+            })
+        };
+        Self { size: self.size, slices: (0..self.size.z).into_par_iter().map(slice).collect() }
     }
 
     /// Whether a voxel is solid.

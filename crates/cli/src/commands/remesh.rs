@@ -1,11 +1,12 @@
 use std::path::PathBuf;
 
 use clap::Args;
-use meshkiln::{Error, Length, RemeshOptions, Runtime};
+use meshkiln::{Error, Length, RemeshOptions, RemeshReport, Runtime};
 
 use crate::console::Console;
 use crate::files::FileArgs;
 use crate::paint::{PaintArgs, atlas_line, count, paint_line};
+use crate::values::mirror;
 
 #[derive(Args)]
 #[command(after_help = "A LENGTH is in the model's units, or with % a share of its longest side.")]
@@ -19,12 +20,39 @@ pub struct Remesh {
     /// The result; its extension chooses the format
     #[arg(long, short, value_name = "OUT")]
     output: PathBuf,
-    /// The most triangles in the result [default: 10000, unless --error or --no-simplify is given]
+    /// The most triangles in the result [default: 10000, unless another target is given]
     #[arg(long, value_name = "N")]
     triangles: Option<usize>,
     /// Use as few triangles as stay within about this distance of the source
     #[arg(long, value_name = "LENGTH")]
     error: Option<Length>,
+    /// Use as few triangles and texels as look right when the model is this many pixels across
+    #[arg(long, value_name = "PIXELS")]
+    screen_size: Option<u32>,
+    /// Make a level of detail for each of these falling budgets, as OUT, OUT_lod1 and so on
+    #[arg(long, value_name = "N,N,..", value_delimiter = ',')]
+    lods: Vec<usize>,
+    /// Put all the levels into OUT, with MSFT_lod
+    #[arg(long, requires = "lods")]
+    msft_lod: bool,
+    /// How much time to trade for looks
+    #[arg(long, value_enum, default_value_t = Quality::Normal, ignore_case = true)]
+    quality: Quality,
+    /// Make glass and cut-outs part of the closed surface
+    #[arg(long)]
+    watertight: bool,
+    /// Leave sheets single-sided and holes open, as for terrain, façades and cloth
+    #[arg(long)]
+    open: bool,
+    /// Remesh each mesh by itself, keeping names, pivots and instances
+    #[arg(long)]
+    parts: bool,
+    /// Freeze the pose, dropping skins, morph targets and animations
+    #[arg(long = "static")]
+    is_static: bool,
+    /// Protect the node, mesh or material of this name; may be repeated
+    #[arg(long, value_name = "NAME")]
+    keep: Vec<String>,
     /// Keep every triangle of the voxel surface
     #[arg(long)]
     no_simplify: bool,
@@ -53,40 +81,85 @@ pub struct Remesh {
     files: FileArgs,
 }
 
+mirror!(Quality: Draft, Normal, Best);
+
 impl Remesh {
     pub fn run(self, runtime: &Runtime, console: &Console) -> Result<(), Error> {
-        let Self { triangles, error, no_simplify, resolution, thickness, shell, regularize, crease, .. } =
-            self;
-        let paint = self.paint.options(self.cage, Default::default());
+        let files = self.files.to(self.output.clone());
         let options = RemeshOptions {
-            triangles,
-            error,
-            no_simplify,
-            resolution,
-            thickness,
-            shell,
-            regularize,
-            crease,
-            paint,
+            triangles: self.triangles,
+            error: self.error,
+            screen_size: self.screen_size,
+            no_simplify: self.no_simplify,
+            quality: self.quality.into(),
+            resolution: self.resolution,
+            thickness: self.thickness,
+            shell: self.shell,
+            open: self.open,
+            watertight: self.watertight,
+            parts: self.parts,
+            is_static: self.is_static || files.read.pose.is_some(),
+            keep: self.keep,
+            regularize: self.regularize,
+            crease: self.crease,
+            paint: self.paint.options(self.cage, Default::default()),
         };
-        let written = self.files.to(self.output.clone()).remesh(self.input.as_deref(), &options, runtime)?;
-
-        let report = &written.report;
-        let [from, to, pieces] = [report.source_triangles, report.triangles, report.pieces].map(count);
-        let mut summary = vec![format!(
-            "{from} -> {to} triangles; watertight; pieces: {pieces}; resolution {}",
-            report.resolution
-        )];
-        let forced = [report.tunnels_closed, report.links_cut, report.pieces_dropped];
-        if forced != [0; 3] {
-            let [tunnels, links, dropped] = forced.map(count);
-            summary.push(format!("to save triangles: tunnels closed: {tunnels}; thin links cut: {links}; pieces dropped: {dropped}"));
+        if self.lods.is_empty() {
+            let written = files.remesh(self.input.as_deref(), &options, runtime)?;
+            console.written(&written, &self.output, summary(&written.report, &options));
+            return Ok(());
         }
-        summary.extend(report.atlas.iter().map(atlas_line).chain(paint_line(&report.paint)));
-        if !report.left_out.is_empty() {
-            summary.push(format!("not carried over: {}", report.left_out.join(", ")));
-        }
-        console.written(&written, &self.output, summary);
+        let written =
+            files.remesh_lods(self.input.as_deref(), &options, &self.lods, self.msft_lod, runtime)?;
+        let mut lines = summary(&written.report.first, &options);
+        let line = |(level, report): (u32, &RemeshReport)| {
+            format!("level {level}: {} triangles, maps of {}", count(report.triangles), report.texture)
+        };
+        lines.extend((1..).zip(&written.report.lods).map(line));
+        console.written(&written, &self.output, lines);
         Ok(())
     }
+}
+
+fn summary(report: &RemeshReport, options: &RemeshOptions) -> Vec<String> {
+    let [from, to, pieces] = [report.source_triangles, report.triangles, report.pieces].map(count);
+    let kind = match report.see_through_triangles {
+        0 if options.open => "open".to_owned(),
+        0 => "watertight".to_owned(),
+        sheets => format!(
+            "{} of them in see-through sheets{}",
+            count(sheets),
+            if options.open { "" } else { ", the rest watertight" }
+        ),
+    };
+    let mut lines =
+        vec![format!("{from} -> {to} triangles; {kind}; pieces: {pieces}; resolution {}", report.resolution)];
+    let mut list = |lead: String, counts: &[(&str, usize)]| {
+        let items = counts
+            .iter()
+            .filter(|(_, number)| *number > 0)
+            .map(|&(what, number)| format!("; {what}: {}", count(number)));
+        lines.push(lead + &items.collect::<String>());
+    };
+    list(
+        format!(
+            "{:.0}% of the source's surface was hidden or too small to keep",
+            100.0 * report.surface_removed
+        ),
+        &[
+            ("holes closed", report.holes_closed),
+            ("specks dropped", report.specks_dropped),
+            ("tunnels closed", report.tunnels_closed),
+            ("thin links cut", report.links_cut),
+            ("pieces dropped", report.pieces_dropped),
+        ],
+    );
+    lines.extend(report.atlas.iter().map(atlas_line).chain(paint_line(&report.paint)));
+    if !report.left_out.is_empty() {
+        lines.push(format!("not carried over: {}", report.left_out.join(", ")));
+    }
+    if options.budget().is_some_and(|budget| report.source_triangles <= budget) {
+        lines.push("hint: the source was within the budget; if it is clean, `convert` or `simplify` keeps its own UVs".to_owned());
+    }
+    lines
 }

@@ -61,6 +61,9 @@ fn node_json(scene: &Scene, node: &Node, meshes: &[Option<usize>], buffer: &mut 
         "camera": node.camera,
         "extras": extras(&node.extras),
     });
+    if !node.lods.is_empty() {
+        json["extensions"]["MSFT_lod"]["ids"] = json!(node.lods);
+    }
     if let Some(light) = node.light {
         json["extensions"]["KHR_lights_punctual"]["light"] = light.into();
     }

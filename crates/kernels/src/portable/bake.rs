@@ -19,6 +19,15 @@ pub const COVERED: u32 = 1;
 /// In the top byte of [`Texel::colour`]: its ray met nothing, and the closest point was used.
 pub const MISSED: u32 = 2;
 
+/// [`Encoding::mode`]: colour is the only map, so it has to show occlusion, relief and emission too.
+pub const FOLD: u32 = 1;
+/// [`Encoding::mode`]: the core material has to stand in for the extensions.
+pub const CORE: u32 = 2;
+/// [`Encoding::mode`]: a [`Texel`] holds the extensions instead. Its colour is the sheen's, its normal the
+/// clearcoat's strength and roughness and the transmission, its `orm` the sheen's roughness and the specular
+/// strength, and its emission the specular colour.
+pub const LAYERS: u32 = 3;
+
 /// Steps between neighbours, out of 255, above which a change of material or of triangle is an edge.
 const MATERIAL_CONTRAST: f32 = 8.0;
 const TRIANGLE_CONTRAST: f32 = 48.0;
@@ -43,12 +52,12 @@ pub struct Texel {
 #[repr(C)]
 #[derive(Clone, Copy, Debug, Pod, Zeroable)]
 pub struct Encoding {
-    /// Brings the brightest emission down to one.
+    /// Brings the brightest emission, or for [`LAYERS`] the brightest specular colour, down to one.
     pub emissive_scale: f32,
-    /// 1 if colour is the only map, so that it has to show occlusion, relief and emission too.
-    pub fold: u32,
-    /// Pads the struct to 16 bytes.
-    pub padding: Vec2,
+    /// [`FOLD`], [`CORE`] or [`LAYERS`], or zero for the usual maps.
+    pub mode: u32,
+    /// The roughness that is stored where there is no clearcoat, and where there is no sheen.
+    pub usual_roughness: Vec2,
 }
 
 /// A bake's inputs, other than the atlas.
@@ -113,17 +122,31 @@ impl Transfer<'_> {
         let look = found.look;
         found.look.normal = target.to_tangent_space(weights, look.normal);
         found.look.emissive = look.emissive * self.encoding.emissive_scale;
-        if self.encoding.fold != 0 {
+        if self.encoding.mode == LAYERS {
+            let sheen = look.sheen.x + look.sheen.y + look.sheen.z;
+            let roughness = (Vec2::new(look.coat.y, look.sheen.w) + self.encoding.usual_roughness * 1e-6)
+                / (Vec2::new(look.coat.x, sheen) + 1e-6);
+            found.look.colour = Vec3A::from_vec4(look.sheen);
+            found.look.normal = Vec3A::new(look.coat.x, roughness.x, look.coat.z) * 2.0 - 1.0;
+            found.look.orm = Vec3A::new(roughness.y, look.specular.w, 0.0);
+            found.look.emissive = Vec3A::from_vec4(look.specular) * self.encoding.emissive_scale;
+        } else if self.encoding.mode != 0 {
+            let mut folded = found.look;
+            folded.fold_layers();
+            found.look = folded;
+        }
+        if self.encoding.mode == FOLD {
             // A slope sees only part of the sky above the surface.
             let sky = 0.5 + 0.5 * found.look.normal.z;
-            found.look.colour = look.colour * (look.orm.x * sky) + look.emissive;
+            found.look.colour = found.look.colour * (look.orm.x * sky) + look.emissive;
         }
         found
     }
 
     #[inline(always)]
     fn encode(&self, look: &Appearance) -> Texel {
-        let normal = unit_or(look.normal, Vec3A::new(0.0, 0.0, 1.0));
+        let normal: Vec3A =
+            if self.encoding.mode == LAYERS { look.normal } else { unit_or(look.normal, Vec3A::Z) };
         Texel {
             colour: self.source.textures.pack_srgb(look.colour.extend(0.0)),
             // Zero lies between two bytes; the nudge keeps rounding noise from flickering between them.
@@ -175,6 +198,9 @@ pub fn refine_texel(id: u32, transfer: &Transfer, atlas: &Atlas, first: &FirstPa
         normal: Vec3A::from_vec4(transfer.source.textures.decode(centre.normal, 0)) * 2.0 - 1.0,
         orm: Vec3A::from_vec4(transfer.source.textures.decode(centre.orm, 0)),
         emissive: Vec3A::from_vec4(transfer.source.textures.decode(centre.emissive, SRGB)),
+        coat: Vec3A::ZERO,
+        sheen: Vec4::ZERO,
+        specular: Vec4::ZERO,
         alpha: 1.0,
     };
     // With the centre, these make a rotated grid of five rows and five columns.

@@ -31,7 +31,7 @@ pub const EMITS: u32 = 512;
 pub const LAYER_COUNT: usize = 11;
 
 /// A dielectric's reflectance at normal incidence.
-const DIELECTRIC_SPECULAR: f32 = 0.04;
+pub const DIELECTRIC_SPECULAR: f32 = 0.04;
 
 /// Factors, and the textures that multiply them.
 #[repr(C)]
@@ -80,6 +80,12 @@ pub struct Appearance {
     pub orm: Vec3A,
     /// Emitted radiance.
     pub emissive: Vec3A,
+    /// The clearcoat's strength, its roughness times that strength, and transmission.
+    pub coat: Vec3A,
+    /// The sheen's colour, and in w its roughness times the sum of that colour's channels.
+    pub sheen: Vec4,
+    /// A dielectric's reflectance over that of the core material, and in w the strength of its reflection.
+    pub specular: Vec4,
     /// How much of what lies behind it covers; in a sum, the total weight.
     pub alpha: f32,
 }
@@ -93,7 +99,16 @@ impl Appearance {
     /// The empty sum.
     #[inline(always)]
     pub fn nothing() -> Self {
-        Self { colour: Vec3A::ZERO, normal: Vec3A::ZERO, orm: Vec3A::ZERO, emissive: Vec3A::ZERO, alpha: 0.0 }
+        Self {
+            colour: Vec3A::ZERO,
+            normal: Vec3A::ZERO,
+            orm: Vec3A::ZERO,
+            emissive: Vec3A::ZERO,
+            coat: Vec3A::ZERO,
+            sheen: Vec4::ZERO,
+            specular: Vec4::ZERO,
+            alpha: 0.0,
+        }
     }
 
     /// Adds `other`, whatever its own alpha, with this weight.
@@ -103,6 +118,9 @@ impl Appearance {
         self.normal += other.normal * weight;
         self.orm += other.orm * weight;
         self.emissive += other.emissive * weight;
+        self.coat += other.coat * weight;
+        self.sheen += other.sheen * weight;
+        self.specular += other.specular * weight;
         self.alpha += weight;
     }
 
@@ -113,6 +131,29 @@ impl Appearance {
         mean.accumulate(self, 1.0 / self.alpha);
         mean.alpha = 1.0;
         mean
+    }
+
+    /// Takes in `film`, a smooth layer that covers `share` of this one. Its reflection becomes a clearcoat, which
+    /// keeps both highlights where a mean of the two roughnesses would keep neither.
+    #[inline(always)]
+    pub fn varnish(&mut self, film: &Self, share: f32) {
+        let reflected = Vec3A::splat(DIELECTRIC_SPECULAR).lerp(film.colour, film.orm.z) * share;
+        let strength = (reflected.min_element() / DIELECTRIC_SPECULAR + film.coat.x * share).min(1.0);
+        let rest = (reflected - DIELECTRIC_SPECULAR * strength).max(Vec3A::ZERO);
+        let own = self.colour * (1.0 - share) + film.colour * (share * (1.0 - film.orm.z)) + rest;
+        self.colour = own / (1.0 - DIELECTRIC_SPECULAR * strength);
+        self.emissive = self.emissive.lerp(film.emissive, share);
+        self.coat = Vec3A::new(strength, strength * film.orm.y, self.coat.z);
+    }
+
+    /// Stands in for the clearcoat and the sheen with the colour and the roughness.
+    #[inline(always)]
+    pub fn fold_layers(&mut self) {
+        // A coat over a metal adds a reflection. Over a dielectric it does too, but the two share one lobe here.
+        let coated = self.coat.x * DIELECTRIC_SPECULAR;
+        self.colour = self.colour * (1.0 - coated) + coated + Vec3A::from_vec4(self.sheen) * 0.12;
+        let sharpened = 0.4 * (1.0 - self.orm.z) * (self.coat.y - self.coat.x * self.orm.y);
+        self.orm += Vec3A::new(0.0, sharpened, 0.0);
     }
 
     /// Takes `colour` as a diffuse colour, and finds the base colour, metalness and roughness that reflect

@@ -12,6 +12,8 @@ use super::triangle::{CULL, Hit, MISS, Ray};
 const MAX_LAYERS: u32 = 12;
 /// A surface that covers less than this is haze or a light beam: no shape, and no colour to go by.
 pub const FAINT: f32 = 0.15;
+/// The roughness below which a see-through layer over a rougher one is a varnish.
+pub const VARNISH: f32 = 0.15;
 /// Layers that cover this much hide the rest.
 const HIDING: f32 = 0.98;
 
@@ -121,6 +123,13 @@ impl Surfaces<'_> {
                 if hit.weights.min_element() == 0.0 || look.normal.dot(probe.outward) < 0.3 {
                     look.normal = probe.outward;
                 }
+            }
+            // Only the first two layers can be a film and its ground.
+            let is_ground = layer == 1 && !found.missed && look.alpha >= HIDING && sum.alpha > 0.0;
+            if is_ground && sum.orm.y < VARNISH * sum.alpha && look.orm.y > VARNISH && sum.alpha < 0.9 {
+                look.varnish(&sum.mean(), sum.alpha);
+                sum = Appearance::nothing();
+                weight = 1.0;
             }
             sum.accumulate(&look, weight);
             if weight > heaviest {

@@ -2,9 +2,11 @@
 
 use glam::{UVec4, Vec2, Vec3, Vec3A, Vec4};
 
+use super::bsdf::dielectric_f0;
 use super::bvh::Bvh;
 use super::material::{
-    ALPHA_BLEND, ALPHA_MASK, Appearance, Material, SPECULAR_GLOSSINESS, UNLIT, VERTEX_COLOURS,
+    ALPHA_BLEND, ALPHA_MASK, Appearance, DIELECTRIC_SPECULAR, LAYERED, Material, SPECULAR_GLOSSINESS, UNLIT,
+    VERTEX_COLOURS,
 };
 use super::maths::{interpolate, unit_or};
 use super::texture::{TextureSlot, Textures};
@@ -47,6 +49,19 @@ pub struct Place {
     first_uv: u32,
     uv: Vec2,
     uv_area: f32,
+}
+
+/// The variance of slopes that a mean of unit normals of this length stands for (Toksvig 2005), less what rounding
+/// to bytes explains.
+#[inline(always)]
+pub fn normal_spread(length: f32) -> f32 {
+    2.0 * (0.995 - length).max(0.0) / length.max(0.1)
+}
+
+/// The roughness of a surface whose slopes vary by `spread` more.
+#[inline(always)]
+pub fn roughened(roughness: f32, spread: f32) -> f32 {
+    (roughness * roughness * roughness * roughness + spread).min(1.0).sqrt().sqrt()
 }
 
 impl Surfaces<'_> {
@@ -158,20 +173,30 @@ impl Surfaces<'_> {
         let packed = self.texture(&material.surface_texture, place);
         let surface = material.surface * packed;
         let mut normal = self.smooth_normal(place);
+        let mut spread = 0.0f32;
         if material.normal_texture.levels != 0 {
             let bump = Vec3A::from_vec4(self.texture(&material.normal_texture, place)) * 2.0 - 1.0;
             let scale = Vec3A::new(material.normal_scale, material.normal_scale, 1.0);
             normal = self.out_of_tangent_space(place, normal, bump * scale);
+            if place.uv_area * material.normal_texture.texels > 2.0 {
+                spread = material.normal_scale * material.normal_scale * normal_spread(bump.length());
+            }
         }
         let mut look = Appearance {
             colour: Vec3A::from_vec4(colour),
             normal: normal * place.side,
             orm: Vec3A::new(packed.x, surface.y, surface.z),
             emissive: Vec3A::ZERO,
+            coat: Vec3A::ZERO,
+            sheen: Vec4::ZERO,
+            specular: Vec4::ONE,
             alpha: colour.w,
         };
         if material.flags & SPECULAR_GLOSSINESS != 0 {
             look.convert_specular_glossiness(surface);
+        }
+        if spread > 0.0 {
+            look.orm = Vec3A::new(look.orm.x, roughened(look.orm.y, spread), look.orm.z);
         }
         look
     }
@@ -189,6 +214,15 @@ impl Surfaces<'_> {
         }
         look.orm = Vec3A::new(1.0 + material.occlusion_strength * (occlusion - 1.0), look.orm.y, look.orm.z);
         look.emissive = self.emission(&mut place, colour);
+        if material.flags & LAYERED != 0 {
+            let layers = self.layers_at(&mut place);
+            let sheen = Vec3A::from_vec4(layers.sheen);
+            let reflectance =
+                Vec3A::from_vec4(layers.specular) * (dielectric_f0(layers.ior) / DIELECTRIC_SPECULAR);
+            look.coat = Vec3A::new(layers.coat.x, layers.coat.x * layers.coat.y, layers.transmission);
+            look.sheen = sheen.extend(layers.sheen.w * (sheen.x + sheen.y + sheen.z));
+            look.specular = reflectance.extend(layers.specular.w);
+        }
         if material.flags & UNLIT != 0 {
             // A rough black metal is the core material that reflects least.
             look.colour = Vec3A::ZERO;

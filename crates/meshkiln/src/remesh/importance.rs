@@ -3,8 +3,7 @@
 //! What the sky does not reach may still be looked at, as a room is from inside, so it keeps a share.
 
 use meshkiln_geometry::TriangleMesh;
-use meshkiln_simplify::{Options, Surface};
-use meshkiln_trace::exposure;
+use meshkiln_trace::{Tracer, exposure_behind};
 
 /// How much the error of a hidden vertex counts, beside that of one in the open.
 const HIDDEN_ERROR: f32 = 0.03;
@@ -15,24 +14,22 @@ const IN_THE_OPEN: f32 = 0.4;
 const RAYS: usize = 120_000;
 const RAYS_A_VERTEX: (usize, usize) = (2, 16);
 
-fn exposures(mesh: &TriangleMesh) -> Vec<f32> {
-    exposure(mesh, (RAYS / mesh.positions.len().max(1)).clamp(RAYS_A_VERTEX.0, RAYS_A_VERTEX.1) as u32)
+fn exposures(mesh: &TriangleMesh, veils: Option<&Tracer>) -> Vec<f32> {
+    exposure_behind(
+        mesh,
+        veils,
+        (RAYS / mesh.positions.len().max(1)).clamp(RAYS_A_VERTEX.0, RAYS_A_VERTEX.1) as u32,
+    )
 }
 
-/// `surface` with its errors weighed by exposure, unless it is to keep one error everywhere or be even.
-pub(crate) fn weighed(mut surface: Surface, target: &Options) -> Surface {
-    if target.error.is_none() && !target.regularize {
-        let exposures = exposures(&surface.mesh);
-
-        surface.weigh(|vertex| HIDDEN_ERROR + exposures[vertex]);
-    }
-    surface
+/// How much error counts at each vertex. `veils` are the sheets in front of the mesh.
+pub fn error_weights(mesh: &TriangleMesh, veils: Option<&Tracer>) -> Vec<f32> {
+    exposures(mesh, veils).into_iter().map(|exposure| HIDDEN_ERROR + exposure).collect()
 }
 
 /// For each triangle, from [`HIDDEN_DENSITY`] to one.
-pub(crate) fn texel_density(mesh: &TriangleMesh) -> Vec<f32> {
-    let exposures = exposures(mesh);
-
+pub fn texel_density(mesh: &TriangleMesh, veils: Option<&Tracer>) -> Vec<f32> {
+    let exposures = exposures(mesh, veils);
     let density = |vertex: &u32| (HIDDEN_DENSITY + exposures[*vertex as usize] / IN_THE_OPEN).min(1.0);
     mesh.triangles.iter().map(|triangle| triangle.iter().map(density).sum::<f32>() / 3.0).collect()
 }

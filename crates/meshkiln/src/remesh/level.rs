@@ -1,0 +1,183 @@
+//! One result of the main job, from the shared surface to a scene.
+
+use std::sync::Arc;
+
+use glam::{DAffine3, DVec3};
+use meshkiln_bake::Target;
+use meshkiln_geometry::TriangleMesh;
+use meshkiln_scene::{Material, Primitive, Scene};
+use meshkiln_simplify::Surface;
+use meshkiln_trace::PackedModel;
+use rayon::prelude::*;
+
+use super::bodies::Home;
+use super::rig::Point;
+use super::shape::Shaper;
+use super::sheets::{self, Sheet};
+use crate::normals::mesh_of;
+use crate::paint::Painting;
+use crate::source::Source;
+use crate::{Error, Paint, PaintOptions, Quality, RemeshReport, Runtime};
+
+/// The least side that a smaller budget or screen brings a map down to.
+const SMALLEST_MAP: u32 = 64;
+/// Texels along the side of a pixel, for a screen size, with what the atlas wastes.
+const TEXELS_A_PIXEL: f32 = 1.3;
+/// In voxels: how far from the result a point of the source counts as removed.
+const REMOVED: f32 = 3.0;
+
+pub struct Level {
+    /// The closed surface, and the body of each of its triangles.
+    solid: Option<(Primitive, Vec<usize>)>,
+    sheets: Vec<Sheet>,
+    pub paint: PaintOptions,
+    report: RemeshReport,
+}
+
+impl Level {
+    /// Simplifies and unwraps. `share` is this level's budget over the first's.
+    pub fn shape(
+        shaper: Shaper,
+        surface: Option<&Surface>,
+        mut target: Option<meshkiln_simplify::Options>,
+        share: f32,
+        mut report: RemeshReport,
+    ) -> Result<Self, Error> {
+        let (stock, options, mut seconds) =
+            (shaper.stock, shaper.options, std::mem::take(&mut report.seconds));
+        let copies = |body: usize| stock.rig.bodies.list[body].copies;
+        let budget = target
+            .and_then(|target| target.triangles)
+            .map_or(usize::MAX, |all| sheets::share(&stock.sheets, &stock.solid, all));
+        let error = target.and_then(|target| target.error).unwrap_or(0.0);
+        let sheets = seconds.time("simplify", || sheets::reduced(&stock.sheets, copies, budget, error));
+        report.see_through_triangles =
+            sheets.iter().map(|sheet| sheet.primitive.triangle_count() * copies(sheet.body)).sum();
+        if let Some(budget) = target.as_mut().and_then(|target| target.triangles.as_mut()) {
+            *budget -= report.see_through_triangles;
+        }
+
+        let (mut paint, mut solid) = (options.paint, None);
+        if let Some(surface) = surface {
+            let mesh = seconds.time("simplify", || shaper.reduce(surface, target, &mut report))?;
+            paint.texture = map_side(shaper, &mesh, share);
+            paint.padding = paint.padding.map(|padding| padding.min(paint.texture / 8));
+            let (primitive, removed) = seconds.time("unwrap", || {
+                rayon::join(
+                    || shaper.finish(&mesh, &paint, &mut report),
+                    || stock.share_removed(&mesh, REMOVED * surface.detail.max(error)),
+                )
+            });
+            report.surface_removed = removed;
+            solid = Some((primitive?, shaper.bodies_of(&mesh)));
+        }
+        Ok(Self { solid, sheets, paint, report: RemeshReport { seconds, ..report } })
+    }
+
+    /// Paints from `model`, and puts each body where it belongs.
+    pub fn finish(
+        self,
+        shaper: Shaper,
+        source: &Source,
+        model: Option<&Arc<PackedModel>>,
+        runtime: &Runtime,
+    ) -> Result<(Scene, RemeshReport), Error> {
+        let Self { solid, sheets, paint, mut report } = self;
+        let (rig, quality) = (&shaper.stock.rig, shaper.options.quality);
+        let mut painting = Painting::default();
+        painting.report.device = meshkiln_compute::Device::cpu().name().to_owned();
+        if let Some(((primitive, _), model)) = solid.as_ref().zip(model) {
+            let (mesh, uvs) = (mesh_of(primitive), primitive.uv_sets.first().map_or(&[][..], Vec::as_slice));
+            let target = Target {
+                mesh: &mesh,
+                normals: &primitive.normals,
+                tangents: &primitive.tangents,
+                uvs,
+                only: None,
+            };
+            let mut options = paint.bake_options(source.scale, None)?;
+            (options.wraps_source, options.may_shrink, options.refines) =
+                (true, quality != Quality::Best, quality != Quality::Draft);
+            painting = report.seconds.time("bake", || paint.paint(model, &[target], &options, runtime))?;
+            report.texture = if paint.mode == Paint::Texture { paint.texture } else { 0 };
+        }
+        let plain = || Material { metallic: 0.0, roughness: 0.6, ..Material::default() };
+        let baked = Material {
+            unlit: source.unlit && model.is_some(),
+            double_sided: shaper.options.open,
+            ..painting.materials.pop().unwrap_or_else(plain)
+        };
+
+        let mut materials = Vec::from_iter(solid.is_some().then_some(baked));
+        let mut primitives = vec![Vec::new(); rig.bodies.list.len()];
+        let mut add = |body: usize, primitive: Primitive, points: &[Point]| {
+            let own = &rig.bodies.list[body];
+            let unscale = DAffine3::from_scale(DVec3::splat(f64::from(source.scale.factor).recip()));
+            let mut primitive =
+                primitive.transformed(if own.home == Home::World { unscale } else { own.to_home * unscale });
+            rig.transfer(body, &mut primitive, points);
+            primitive.optimize_order();
+            report.triangles += primitive.triangle_count() * own.copies;
+            report.vertices += primitive.positions.len();
+            primitives[body].push(primitive);
+        };
+        if let Some((whole, bodies)) = solid {
+            let whole = Primitive { colours: painting.colours, material: Some(0), ..whole };
+            let mut triangles = vec![Vec::new(); rig.bodies.list.len()];
+            whole
+                .indices
+                .as_chunks::<3>()
+                .0
+                .iter()
+                .zip(bodies)
+                .for_each(|(&triangle, body)| triangles[body].push(triangle));
+            for (body, mut triangles) in
+                triangles.into_iter().enumerate().filter(|(_, triangles)| !triangles.is_empty())
+            {
+                let vertices = meshkiln_geometry::topology::compact(&mut triangles, whole.positions.len());
+                let primitive = whole.select_vertices(&vertices, triangles.concat());
+                let tracer = rig
+                    .bends(body)
+                    .then(|| shaper.stock.tracer.without(|triangle| rig.body_of(triangle) != body));
+                let points: Vec<Point> = tracer.map_or(Vec::new(), |tracer| {
+                    primitive.positions.par_iter().map(|&point| tracer.nearest(point)).collect()
+                });
+                add(body, primitive, &points);
+            }
+        }
+        let (scene, first_image) = (&rig.bodies.scene, painting.images.len());
+        let mut own_materials = Vec::new();
+        for Sheet { body, mut primitive, points } in sheets {
+            if !own_materials.contains(&primitive.material) {
+                own_materials.push(primitive.material);
+                materials.extend(primitive.material.map(|index| scene.materials[index].clone()));
+                materials
+                    .last_mut()
+                    .into_iter()
+                    .flat_map(Material::textures_mut)
+                    .for_each(|texture| texture.image += first_image);
+            }
+            let place = own_materials.iter().position(|own| *own == primitive.material);
+            primitive.material = place.map(|place| materials.len() - own_materials.len() + place);
+            add(body, primitive, &points);
+        }
+
+        let images = painting.images.into_iter().chain(scene.images.iter().cloned()).collect();
+        let mut result = Scene { materials, images, ..rig.bodies.assemble(primitives) };
+        result.remove_unused_images();
+        Ok((result, RemeshReport { paint: painting.report, ..report }))
+    }
+}
+
+/// The side of the maps: what was asked for, or less for a draft, a smaller level or a small screen.
+fn map_side(shaper: Shaper, mesh: &TriangleMesh, share: f32) -> u32 {
+    let (options, most) = (shaper.options, shaper.options.paint.texture);
+    let mut wanted = most as f32 * share.sqrt() * if options.quality == Quality::Draft { 0.5 } else { 1.0 };
+    if let Some(pixels) = options.screen_size {
+        let area: f32 =
+            (0..mesh.triangles.len()).map(|triangle| mesh.area_normal(triangle).length() / 2.0).sum();
+        wanted = wanted.min(TEXELS_A_PIXEL * pixels as f32 * area.sqrt() / mesh.bounds().size());
+    }
+    // Only halvings, which keep a power of two one.
+    (most >> ((most as f32 / wanted).log2() + 0.25).clamp(0.0, 16.0) as u32).max(SMALLEST_MAP.min(most))
+}

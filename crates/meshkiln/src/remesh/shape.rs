@@ -1,0 +1,222 @@
+//! The geometry of the main job: remesh, simplify, unwrap, and the check of the guarantees.
+
+use glam::DAffine3;
+use meshkiln_geometry::{
+    Health, Piece, Progress, TriangleMesh, overlapping_uv_triangles, pieces, self_intersecting_triangles,
+};
+use meshkiln_remesh::{Solid, drop_specks, single_sided};
+use meshkiln_scene::Primitive;
+use meshkiln_simplify::{Simplified, Surface, simplify, untangle};
+use meshkiln_trace::Tracer;
+use rayon::prelude::*;
+
+use super::importance::{error_weights, texel_density};
+use super::stock::Stock;
+use crate::normals::{with_normals, with_normals_like};
+use crate::runtime::check_memory;
+use crate::unwrap::with_atlas;
+use crate::{AtlasReport, Error, Paint, PaintOptions, RemeshOptions, RemeshReport};
+
+/// How many times as much error counts on a part that is to be kept.
+const KEPT: f32 = 60.0;
+
+#[derive(Clone, Copy)]
+pub struct Shaper<'a> {
+    pub stock: &'a Stock<'a>,
+    pub options: &'a RemeshOptions,
+    pub progress: &'a Progress,
+}
+
+impl Shaper<'_> {
+    /// The closed surface before it is simplified, with its errors weighed.
+    pub fn surface(
+        &self,
+        stage: &meshkiln_remesh::Options,
+        report: &mut RemeshReport,
+    ) -> Result<Surface, Error> {
+        let Stock { rig, solid: mesh, originals, .. } = self.stock;
+        let reshaped = self.stock.is_reshaped.then(|| Tracer::new(mesh));
+        let tracer = reshaped.as_ref().unwrap_or(&self.stock.tracer);
+        let solid = Solid::new(mesh, tracer, stage, self.progress)?;
+        check_memory("resolution", solid.memory_needed())?;
+        report.resolution = solid.resolution();
+
+        let count = rig.bodies.list.len();
+        let bends = (0..count).any(|body| rig.bends(body));
+        let mut surface = if bends || (count > 1 && !self.options.parts) {
+            let mut members = vec![Vec::new(); count];
+            originals
+                .iter()
+                .enumerate()
+                .for_each(|(triangle, &original)| members[rig.body_of(original)].push(triangle));
+            let body = |(index, members): (usize, Vec<usize>)| {
+                let mut own = TriangleMesh {
+                    triangles: members.iter().map(|&triangle| mesh.triangles[triangle]).collect(),
+                    positions: Vec::new(),
+                };
+                let vertices = meshkiln_geometry::topology::compact(&mut own.triangles, mesh.positions.len());
+                own.positions = vertices.iter().map(|&vertex| mesh.positions[vertex as usize]).collect();
+                rig.part_limbs(
+                    index,
+                    &mut own,
+                    &members.iter().map(|&triangle| originals[triangle]).collect::<Vec<_>>(),
+                    solid.voxel(),
+                );
+                own
+            };
+            let mut bodies: Vec<_> = members.into_par_iter().enumerate().map(body).collect();
+            bodies.sort_by_cached_key(|body| std::cmp::Reverse(body.bounds().size().to_bits()));
+            solid.contour_apart(&bodies, self.progress)?
+        } else {
+            solid.contour(self.progress)?
+        };
+
+        if !self.options.parts {
+            let positions = surface.mesh.clone();
+            let is_protected =
+                |piece: &Piece| self.is_kept(self.nearest(positions.centre(piece.triangles[0] as usize)));
+            report.specks_dropped = drop_specks(&mut surface, is_protected);
+        }
+        if self.options.open {
+            surface = single_sided(&surface, tracer, solid.thickness());
+        }
+        if let Some(target) = stage.simplify {
+            self.weigh(
+                &mut surface,
+                bends,
+                target.error.is_none() && !target.regularize && !self.options.parts,
+            );
+        }
+        Ok(surface)
+    }
+
+    fn nearest(&self, point: glam::Vec3) -> usize {
+        self.stock.tracer.nearest(point).0
+    }
+
+    fn is_kept(&self, triangle: usize) -> bool {
+        self.stock.is_kept[self.stock.rig.flat.part_of(triangle)]
+    }
+
+    fn weigh(&self, surface: &mut Surface, bends: bool, by_exposure: bool) {
+        if by_exposure {
+            let weights = error_weights(&surface.mesh, self.stock.veils.as_ref());
+            surface.weigh(|vertex| weights[vertex]);
+        }
+        if bends || !self.options.keep.is_empty() {
+            let nearest = surface.mesh.positions.par_iter().map(|&point| self.nearest(point));
+            let found: Vec<_> = nearest
+                .map(|triangle| (self.is_kept(triangle), self.stock.rig.stiffness(triangle)))
+                .collect();
+            found.iter().enumerate().for_each(|(vertex, (_, stiffness))| surface.stiffen(vertex, *stiffness));
+            surface.weigh(|vertex| if found[vertex].0 { KEPT } else { 1.0 });
+        }
+    }
+
+    /// The body of each triangle: that which most of its piece lies on.
+    pub fn bodies_of(&self, mesh: &TriangleMesh) -> Vec<usize> {
+        let (mut bodies, count) = (vec![0; mesh.triangles.len()], self.stock.rig.bodies.list.len());
+        for piece in if count > 1 { pieces(mesh) } else { Vec::new() } {
+            let points = mesh.spread(piece.triangles.iter().map(|&triangle| triangle as usize), 33);
+            let mut votes: Vec<_> = points
+                .into_iter()
+                .map(|(triangle, weights)| {
+                    self.stock.rig.body_of(self.nearest(mesh.point(triangle, weights)))
+                })
+                .collect();
+            votes.sort_unstable();
+            let body = votes.chunk_by(|a, b| a == b).max_by_key(|run| run.len()).map_or(0, |run| run[0]);
+            piece.triangles.iter().for_each(|&triangle| bodies[triangle as usize] = body);
+        }
+        bodies
+    }
+
+    /// `surface` within `target`, whose budget counts a body once for each time that it is drawn.
+    pub fn reduce(
+        &self,
+        surface: &Surface,
+        target: Option<meshkiln_simplify::Options>,
+        report: &mut RemeshReport,
+    ) -> Result<TriangleMesh, Error> {
+        let Some(mut target) = target else { return Ok(untangle(surface.clone()).mesh) };
+        let budget = target.triangles.unwrap_or(usize::MAX);
+        loop {
+            let Simplified { mut mesh, report: forced } = simplify(surface.clone(), &target, self.progress)?;
+            (report.tunnels_closed, report.links_cut, report.pieces_dropped) =
+                (forced.tunnels_closed, forced.links_cut, forced.pieces_dropped);
+            if self.options.open && mesh.triangles.len() > budget {
+                // Borders can hold an open mesh above a very small budget.
+                mesh = mesh.subset(|triangle| triangle < budget);
+            }
+            let list = &self.stock.rig.bodies.list;
+            let has_copies = list.iter().any(|body| body.copies > 1);
+            let drawn = if has_copies {
+                self.bodies_of(&mesh).into_iter().map(|body| list[body].copies).sum()
+            } else {
+                0
+            };
+            if drawn <= budget {
+                return Ok(mesh);
+            }
+            if mesh.triangles.len() <= 4 || target.triangles == Some(4) {
+                return Err(Error::option(
+                    "triangles",
+                    format!("must be at least {drawn} for the copies of this model's parts"),
+                ));
+            }
+            target.triangles =
+                Some(((mesh.triangles.len() as f64 * budget as f64 / drawn as f64 * 0.99) as usize).max(4));
+        }
+    }
+
+    /// Gives `mesh` its normals, and its atlas and tangents if it is to be textured, and checks the guarantees.
+    pub fn finish(
+        &self,
+        mesh: &TriangleMesh,
+        paint: &PaintOptions,
+        report: &mut RemeshReport,
+    ) -> Result<Primitive, Error> {
+        let check = || (Health::of(mesh), self_intersecting_triangles(mesh));
+        let (finished, (mut health, crossing)) = rayon::join(|| self.dress(mesh, paint), check);
+        let (primitive, atlas) = finished?;
+        (report.pieces, report.atlas) = (health.pieces, atlas);
+        if self.options.open {
+            (health.open_edges, health.non_manifold_vertices) = (0, 0);
+        }
+        match crossing {
+            0 if health.is_watertight() => Ok(primitive),
+            0 => Err(Error::Guarantee(health.to_string())),
+            count => Err(Error::Guarantee(format!("{count} triangles that intersect others"))),
+        }
+    }
+
+    fn dress(
+        &self,
+        mesh: &TriangleMesh,
+        paint: &PaintOptions,
+    ) -> Result<(Primitive, Option<AtlasReport>), Error> {
+        let bare = Primitive {
+            positions: mesh.positions.clone(),
+            indices: mesh.triangles.concat(),
+            ..Primitive::default()
+        };
+        let normals = || match self.options.crease {
+            Some(crease) => with_normals(&bare, crease),
+            None => with_normals_like(&bare, self.stock.rig.flat, &self.stock.tracer),
+        };
+        if paint.mode != Paint::Texture {
+            return Ok((normals(), None));
+        }
+        let density =
+            || if self.options.parts { Vec::new() } else { texel_density(mesh, self.stock.veils.as_ref()) };
+        let (shaded, density) = rayon::join(normals, density);
+        let (unwrapped, atlas) =
+            with_atlas(&[(&shaded, DAffine3::IDENTITY)], &density, &paint.unwrap_options(), self.progress)?;
+        let overlaps =
+            || overlapping_uv_triangles(&unwrapped[0].uv_sets[0], unwrapped[0].indices.as_chunks().0);
+        match rayon::join(|| unwrapped[0].with_tangents(0), overlaps) {
+            (primitive, 0) => Ok((primitive, Some(atlas))),
+            (_, count) => Err(Error::Guarantee(format!("{count} triangles with overlapping UVs"))),
+        }
+    }
+}
