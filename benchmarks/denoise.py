@@ -29,21 +29,18 @@ def read_exr(path: Path) -> Picture:
 
 def open_image_denoise(colour: Picture, albedo: Picture, normal: Picture) -> tuple[Picture, float]:
     """Its fast mode, timed on a second run."""
-    with pyoidn.Device() as device:
-        device.commit()
-        with pyoidn.Filter(device, "RT") as denoiser:
-            for name, values in {"color": colour, "albedo": albedo, "normal": normal, "output": colour}.items():
-                buffer = pyoidn.Buffer(device, values.nbytes)
-                np.frombuffer(buffer.get_data(), np.float32)[:] = values.ravel()
-                denoiser.set_image(name, buffer, pyoidn.OIDN_FORMAT_FLOAT3, *values.shape[1::-1])
-            denoiser.set_bool("hdr", True)
-            denoiser.set_quality(pyoidn.OIDN_QUALITY_FAST)
-            denoiser.commit()
-            denoiser.execute()
-            start = time.process_time()
-            denoiser.execute()
-            seconds = time.process_time() - start
-            return np.frombuffer(buffer.get_data(), np.float32).reshape(colour.shape).copy(), seconds
+    device, output = pyoidn.Device(), np.zeros_like(colour)
+    device.commit()
+    denoiser = pyoidn.Filter(device, "RT")
+    for name, values in {"color": colour, "albedo": albedo, "normal": normal, "output": output}.items():
+        denoiser.set_image(name, values, pyoidn.OIDN_FORMAT_FLOAT3, values.shape[1], values.shape[0])
+    denoiser.set_bool("hdr", True)
+    denoiser.set_quality(pyoidn.OIDN_QUALITY_FAST)
+    denoiser.commit()
+    denoiser.execute()
+    start = time.process_time()
+    denoiser.execute()
+    return output, time.process_time() - start
 
 
 def error(reference: Picture, test: Picture) -> float:

@@ -3,7 +3,7 @@
 use glam::{DAffine3, DMat3, DVec3, Vec3, Vec4};
 use rayon::prelude::*;
 
-use crate::{Error, MorphTarget, Placement, Primitive, Scene};
+use crate::{Error, Influences, MorphTarget, Placement, Primitive, Scene};
 
 /// The fewest vertices or triangles worth handing to another thread.
 pub(crate) const GRAIN: usize = 1 << 13;
@@ -59,6 +59,30 @@ impl Primitive {
         }
         debug_assert!(self.morph_targets.is_empty(), "morph targets would have to be turned too");
         Self { positions, normals, tangents, ..self }
+    }
+
+    /// Moves each vertex to where these joint transforms would take it back from.
+    pub fn unskin(&mut self, joints: &[DAffine3]) {
+        let posed = Posed {
+            primitive: self,
+            transform: DAffine3::IDENTITY,
+            joints: Some(joints),
+            morph_weights: &[],
+        };
+        let unposed = |vertex: usize| {
+            let transform =
+                Some(posed.transform_at(vertex).inverse()).filter(DAffine3::is_finite).unwrap_or_default();
+            let own = Posed { transform, joints: None, ..posed };
+            (own.position(vertex).as_vec3(), (own.normal(vertex), own.tangent(vertex)))
+        };
+        let (positions, (mut normals, mut tangents)): (Vec<_>, (Vec<_>, Vec<_>)) =
+            (0..self.positions.len()).map(unposed).unzip();
+        if posed.is_mirrored() {
+            self.indices.chunks_exact_mut(3).for_each(|triangle| triangle.swap(1, 2));
+        }
+        normals.truncate(self.normals.len());
+        tangents.truncate(self.tangents.len());
+        (self.positions, self.normals, self.tangents) = (positions, normals, tangents);
     }
 }
 
@@ -127,17 +151,26 @@ impl Posed<'_> {
     #[inline]
     fn transform_at(&self, vertex: usize) -> DAffine3 {
         let Some(joints) = self.joints else { return self.transform };
-        // Dividing by the total in `f64` keeps rounded weights from shaking a model that is far from zero.
-        let total: f64 = self.primitive.influences(vertex).map(|(_, weight)| f64::from(weight)).sum();
-        if total <= 0.0 {
-            return self.transform;
-        }
-        let mut blend = DAffine3::ZERO;
-        for (joint, weight) in self.primitive.influences(vertex) {
-            let share = f64::from(weight) / total;
-            blend.matrix3 += joints[joint].matrix3 * share;
-            blend.translation += joints[joint].translation * share;
-        }
-        blend
+        blend(joints, self.primitive.influences(vertex)).unwrap_or(self.transform)
     }
+}
+
+impl Influences {
+    /// The mean of these joints' transforms; the identity if none has any weight.
+    pub fn blend(&self, joints: &[DAffine3]) -> DAffine3 {
+        let weighted = self.joints.into_iter().map(usize::from).zip(self.weights);
+        blend(joints, weighted.filter(|(_, weight)| *weight != 0.0)).unwrap_or_default()
+    }
+}
+
+#[inline]
+fn blend(joints: &[DAffine3], influences: impl Iterator<Item = (usize, f32)>) -> Option<DAffine3> {
+    let (mut sum, mut total) = (DAffine3::ZERO, 0.0);
+    for (joint, weight) in influences.map(|(joint, weight)| (joints[joint], f64::from(weight))) {
+        sum.matrix3 += joint.matrix3 * weight;
+        sum.translation += joint.translation * weight;
+        total += weight;
+    }
+    // Dividing by the total in `f64` keeps rounded weights from shaking a model that is far from zero.
+    (total > 0.0).then(|| DAffine3::from_mat3_translation(sum.matrix3 / total, sum.translation / total))
 }

@@ -34,6 +34,18 @@ pub struct Goal {
     pub regularize: bool,
 }
 
+impl Goal {
+    /// No simplifying.
+    pub const NONE: Self = Self {
+        budget: usize::MAX,
+        floor: 4,
+        error: 0.0,
+        cost: 0.0,
+        may_change_topology: true,
+        regularize: false,
+    };
+}
+
 #[derive(Clone, Copy)]
 pub struct Vertex {
     pub position: Vec3A,
@@ -43,6 +55,8 @@ pub struct Vertex {
     pub moved_at: u32,
     /// Scratch space for finding the neighbours that two vertices share.
     pub mark: u32,
+    /// The vertex of the input that it is, or was copied from.
+    pub origin: u32,
     pub locked: bool,
     /// Whether it is the tip of a fan that closes a border, and no part of the mesh.
     pub is_ghost: bool,
@@ -81,7 +95,8 @@ pub fn cost(quadric: &Quadric, target: Vec3A, squared_length: f32, goal: &Goal) 
 impl Decimator {
     pub fn new(surface: Surface, locked: &[u32], goal: Goal) -> Self {
         let Surface { mesh, quadrics, detail, keeps_cavities } = surface;
-        let vertex = |(&position, quadric): (&glam::Vec3, &Quadric)| Vertex {
+        let vertex = |(origin, (&position, quadric)): (u32, (&glam::Vec3, &Quadric))| Vertex {
+            origin,
             position: position.into(),
             facing: quadric.facing(),
             moved_at: 1,
@@ -89,7 +104,7 @@ impl Decimator {
             locked: false,
             is_ghost: false,
         };
-        let mut vertices: Vec<Vertex> = mesh.positions.iter().zip(&quadrics).map(vertex).collect();
+        let mut vertices: Vec<Vertex> = (0..).zip(mesh.positions.iter().zip(&quadrics)).map(vertex).collect();
         let twins = topology::twins(&mesh.triangles, vertices.len());
         let corners = mesh.triangles.into_flattened();
         let open = (0..).zip(&twins).filter(|(_, twin)| **twin == NONE);
@@ -278,6 +293,7 @@ impl Decimator {
             detail: self.detail,
             keeps_cavities: self.keeps_cavities,
         };
+        let origins = origins.into_iter().map(|vertex| self.vertices[vertex as usize].origin).collect();
         (Patch { surface, origins }, self.report)
     }
 }

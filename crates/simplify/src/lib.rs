@@ -10,6 +10,7 @@ mod borders;
 mod clash;
 mod collapse;
 mod decimator;
+mod fit;
 mod guard;
 mod orient;
 mod partition;
@@ -21,6 +22,7 @@ mod thin_out;
 mod untangle;
 
 use decimator::{Decimator, Goal};
+pub use fit::fit;
 use meshkiln_geometry::{Cancelled, Progress, TriangleMesh};
 use orient::orient;
 pub use quadric::Quadric;
@@ -40,6 +42,8 @@ pub struct Options {
     pub triangles: Option<usize>,
     /// How far the result may be from the surface's planes, in the mesh's units. It is an estimate.
     pub error: Option<f32>,
+    /// An error that is not worth any triangles, if more than rounding noise.
+    pub least_error: Option<f32>,
     /// Whether to trade some accuracy for triangles of even size and shape.
     pub regularize: bool,
 }
@@ -75,43 +79,31 @@ pub fn simplify(
     let goal = Goal {
         budget: options.triangles.unwrap_or(usize::MAX).max(4),
         floor: 4,
-        error: (options.error.unwrap_or(0.0) / PEAK_OVER_MEAN).max(NOISE * size),
+        error: (options.error.or(options.least_error).unwrap_or(0.0) / PEAK_OVER_MEAN).max(NOISE * size),
         cost: f32::MAX,
         may_change_topology: true,
         regularize: options.regularize,
     };
     partition::reduce_in_parallel(&mut surface, &goal, progress)?;
     progress.report("simplify", 0.6)?;
-
-    let t = std::time::Instant::now();
     let mut decimator = guarded(surface, goal);
-    let t1 = t.elapsed();
     progress.report("simplify", 0.7)?;
     while {
         decimator.run();
         let before = decimator.triangles;
         let unsure = std::mem::take(&mut decimator.unsure);
-        if std::env::var("DBG").is_ok() {
-            eprint!("\n untangle {t1:.2?} run {:.2?} unsure {}: ", t.elapsed() - t1, unsure.len());
-        }
         decimator.untangle(Some(unsure));
         decimator.triangles > goal.budget && before <= goal.budget
     } {}
     progress.report("simplify", 1.0)?;
-    Ok(finished(decimator))
+    Ok(finished(decimator).0)
 }
 
 /// Removes the self-intersections of `surface`, and no more triangles than that takes.
-pub fn untangle(surface: Surface) -> Simplified {
-    let goal = Goal {
-        budget: usize::MAX,
-        floor: 4,
-        error: 0.0,
-        cost: 0.0,
-        may_change_topology: true,
-        regularize: false,
-    };
-    finished(guarded(surface, goal))
+/// Also returns, for each vertex, the one of `surface` that it comes from.
+pub fn untangle(surface: Surface) -> (TriangleMesh, Vec<u32>) {
+    let (Simplified { mesh, .. }, origins) = finished(guarded(surface, Goal::NONE));
+    (mesh, origins)
 }
 
 /// A decimator whose mesh has no clashes.
@@ -125,9 +117,9 @@ fn guarded(surface: Surface, goal: Goal) -> Decimator {
     decimator
 }
 
-fn finished(decimator: Decimator) -> Simplified {
-    let (Patch { surface, .. }, report) = decimator.finish();
+fn finished(decimator: Decimator) -> (Simplified, Vec<u32>) {
+    let (Patch { surface, origins }, report) = decimator.finish();
     let mut mesh = surface.mesh;
     orient(&mut mesh, surface.keeps_cavities);
-    Simplified { mesh, report }
+    (Simplified { mesh, report }, origins)
 }

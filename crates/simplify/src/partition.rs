@@ -16,7 +16,7 @@ const CELL: usize = 24_000;
 /// A round collapses edges up to the cost below which this share of them starts.
 const QUANTILE: f32 = 0.75;
 /// The most error that a round may make, as a share of the mesh's detail or, if that is more, of its size.
-const UNGUARDED: f32 = 0.06;
+const UNGUARDED: f32 = 0.15;
 const UNGUARDED_SHARE: f32 = 1e-4;
 const SAMPLES: usize = 4096;
 
@@ -30,8 +30,7 @@ pub fn reduce_in_parallel(surface: &mut Surface, goal: &Goal, progress: &Progres
         }
         progress.report("simplify", 0.6 - 0.6 / (1 + round) as f32)?;
         // Nothing here looks for clashes, so the error has to stay too small to make many.
-        let unguarded = (std::env::var("UG").map_or(UNGUARDED, |v| v.parse().unwrap()) * surface.detail)
-            .max(UNGUARDED_SHARE * surface.mesh.bounds().size());
+        let unguarded = (UNGUARDED * surface.detail).max(UNGUARDED_SHARE * surface.mesh.bounds().size());
         let error = if goal.budget == usize::MAX { goal.error.min(unguarded) } else { unguarded };
         let goal = Goal {
             budget: usize::MAX,

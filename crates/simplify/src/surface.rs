@@ -35,27 +35,10 @@ impl Surface {
     pub fn of_mesh(mesh: &TriangleMesh) -> Self {
         let mut welded = topology::weld(mesh);
         welded.triangles.retain(|&[a, b, c]| a != b && b != c && c != a);
-        let (count, fans) =
-            topology::fans(&topology::twins(&welded.triangles, welded.positions.len()), |_, _| true);
-        let (mut positions, mut quadrics) =
-            (vec![Default::default(); count], vec![Quadric::default(); count]);
-        let mut total_area = 0.0;
-        for (triangle, fans) in fans.as_chunks::<3>().0.iter().enumerate() {
-            let (corners, normal) = (welded.corners(triangle), welded.area_normal(triangle));
-            let plane = Quadric::of_plane(corners[0], normal.normalize_or_zero(), normal.length() / 6.0);
-            for (&fan, corner) in fans.iter().zip(corners) {
-                positions[fan as usize] = corner;
-                quadrics[fan as usize] = quadrics[fan as usize] + plane;
-            }
-            total_area += f64::from(normal.length()) / 2.0;
-        }
-        let mesh = TriangleMesh { positions, triangles: fans.as_chunks().0.to_vec() };
-        Self {
-            mesh,
-            quadrics,
-            detail: (total_area / count.max(1) as f64).sqrt() as f32,
-            keeps_cavities: true,
-        }
+        let area: f32 =
+            (0..welded.triangles.len()).map(|triangle| welded.area_normal(triangle).length() / 2.0).sum();
+        let detail = (area / welded.positions.len().max(1) as f32).sqrt();
+        Self::with_detail(welded, detail).retain(|_| true)
     }
 
     /// The surface with only the triangles that are `kept`. Vertices where the rest now only touch are parted.
@@ -75,10 +58,24 @@ impl Surface {
         Self { mesh: TriangleMesh { positions, triangles: fans.as_chunks().0.to_vec() }, quadrics, ..*self }
     }
 
-    /// Makes a vertex's sliding along `direction` count as error, times that vector's length.
-    pub fn stiffen(&mut self, vertex: usize, direction: Vec3) {
-        let (point, weight) =
-            (self.mesh.positions[vertex], self.quadrics[vertex].weight() * direction.length_squared() / 2.0);
+    /// `mesh` as it is, with its own planes and features of this size.
+    pub fn with_detail(mesh: TriangleMesh, detail: f32) -> Self {
+        let mut quadrics = vec![Quadric::default(); mesh.positions.len()];
+        for (triangle, vertices) in mesh.triangles.iter().enumerate() {
+            let normal = mesh.area_normal(triangle);
+            let plane = Quadric::of_plane(
+                mesh.corners(triangle)[0],
+                normal.normalize_or_zero(),
+                normal.length() / 6.0,
+            );
+            vertices.iter().for_each(|&vertex| quadrics[vertex as usize] = quadrics[vertex as usize] + plane);
+        }
+        Self { mesh, quadrics, detail, keeps_cavities: true }
+    }
+
+    /// Makes a vertex's distance from `point` along `direction` count as error, times that vector's length.
+    pub fn tie(&mut self, vertex: usize, point: Vec3, direction: Vec3) {
+        let weight = self.quadrics[vertex].weight() * direction.length_squared() / 2.0;
         // Two planes that face opposite ways leave the way that the vertex faces alone.
         let [front, back] =
             [1.0, -1.0].map(|sign| Quadric::of_plane(point, direction.normalize_or_zero() * sign, weight));

@@ -43,9 +43,6 @@ impl Decimator {
             let mut tangled: Vec<u32> = knots.flatten_iter().collect();
             tangled.sort_unstable();
             tangled.dedup();
-            if std::env::var("DBG").is_ok() && suspects.len() > 50 {
-                eprint!("{}/{} ", tangled.len(), self.triangles);
-            }
             if tangled.is_empty() {
                 return;
             }

@@ -129,6 +129,7 @@ fn document(
         required.extend([MESHOPT, "KHR_mesh_quantization"]);
     }
     let mut used = &required | &materials.extensions;
+    used.extend(scene.nodes.iter().any(|node| !node.lods.is_empty()).then_some("MSFT_lod"));
     used.extend((!scene.lights.is_empty()).then_some("KHR_lights_punctual"));
 
     document["asset"] = json!({

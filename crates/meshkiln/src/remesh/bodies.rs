@@ -52,6 +52,8 @@ pub struct Bodies<'a> {
     pub keeps_nodes: bool,
     /// Whether it keeps the skins and morph targets.
     pub deforms: bool,
+    /// Whether skins are laid out in their bind pose, and not as the nodes pose them.
+    pub is_bound: bool,
 }
 
 /// Whether the channel ever takes its node away from where it rests.
@@ -122,6 +124,7 @@ impl<'a> Bodies<'a> {
                     of_part: vec![0; flat.parts.len()],
                     keeps_nodes: false,
                     deforms,
+                    is_bound: false,
                 },
                 flat,
             ));
@@ -133,15 +136,23 @@ impl<'a> Bodies<'a> {
                 *primitive = split;
             }
         }
-        let mut at_rest = source.clone();
+        // The bind pose says nothing of where a skin lies among other things, so one in a larger scene stays posed.
+        let skinned =
+            placements.iter().filter(|placement| skin_of(scene, &scene.nodes[placement.node]).is_some());
+        let skinned: usize = skinned
+            .flat_map(|placement| &scene.meshes[placement.mesh].primitives)
+            .map(Primitive::triangle_count)
+            .sum();
+        let (mut at_rest, is_bound) =
+            (source.clone(), options.parts || 2 * skinned as u64 > scene.triangle_count());
         if deforms {
             for placement in &mut placements {
-                // The bind pose, put where the first joint would put it.
+                // A bind pose is put where the first joint would put it.
                 let skin = skin_of(scene, &scene.nodes[placement.node]).map(|skin| &scene.skins[skin]);
                 placement.transform =
                     skin.map_or(placement.transform, |skin| world[skin.joints[0]] * skin.inverse_binds[0]);
-                (at_rest.nodes[placement.node].skin, at_rest.nodes[placement.node].morph_weights) =
-                    (None, Vec::new());
+                let node = &mut at_rest.nodes[placement.node];
+                (node.skin, node.morph_weights) = (node.skin.filter(|_| !is_bound), Vec::new());
                 at_rest.meshes[placement.mesh].morph_weights.clear();
             }
         }
@@ -186,7 +197,7 @@ impl<'a> Bodies<'a> {
             .zip(numbers)
             .flat_map(|(placement, body)| vec![body as usize; surfaces(placement)])
             .collect();
-        Ok((Self { scene: Cow::Owned(source), list, of_part, keeps_nodes: true, deforms }, flat))
+        Ok((Self { scene: Cow::Owned(source), list, of_part, keeps_nodes: true, deforms, is_bound }, flat))
     }
 
     /// The source's primitive of a part.

@@ -27,6 +27,8 @@ use crate::{BakeOptions, Error, Length, Paint, Runtime};
 
 /// The error that is allowed for a screen size, in pixels.
 const PIXEL_ERROR: f64 = 0.6;
+/// The error, in percent of its size, that a skinned model may have though the budget would allow less.
+const SKIN_ERROR: f64 = 0.06;
 
 /// Rebuilds `scene` as a closed surface within a triangle budget, with one atlas and baked materials.
 ///
@@ -75,7 +77,15 @@ fn run(
     let on_screen =
         options.screen_size.map(|pixels| Length::Percent(100.0 * PIXEL_ERROR / f64::from(pixels)));
     let error = source.scale.length("error", options.error.or(on_screen), 1.0)?;
-    let target = |triangles| meshkiln_simplify::Options { triangles, error, regularize: options.regularize };
+    // Vertices between those of a skin bend less truly than none, so no more are kept than its shape needs.
+    let least = (bodies.deforms && !scene.skins.is_empty()).then_some(Length::Percent(SKIN_ERROR));
+    let least_error = source.scale.length("error", least, 1.0)?;
+    let target = |triangles| meshkiln_simplify::Options {
+        triangles,
+        error,
+        least_error,
+        regularize: options.regularize,
+    };
     let stage = meshkiln_remesh::Options {
         resolution: options.resolution,
         thickness: source.scale.length("thickness", options.thickness, 0.25)?,

@@ -1,6 +1,6 @@
 //! Carries skins and morph targets over to new vertices, and tells the remesher where the model bends.
 
-use glam::{Vec2, Vec3};
+use glam::{DAffine3, DVec3, Vec2, Vec3};
 use meshkiln_geometry::TriangleMesh;
 use meshkiln_geometry::topology::{number_distinct, position_key};
 use meshkiln_kernels::{CULL, MISS, Ray};
@@ -76,25 +76,11 @@ impl Rig<'_> {
 
     /// Gives `primitive`, which is in its body's own space, what moves the source at `points`, one for each vertex.
     pub fn transfer(&self, body: usize, primitive: &mut Primitive, points: &[Point]) {
-        if self.skin(body).is_some() {
-            let influences = |&point: &Point| {
-                let mut four = Influences::default();
-                for (slot, (joint, weight)) in
-                    self.joints(point).into_iter().filter(|(_, weight)| *weight > 1e-4).take(4).enumerate()
-                {
-                    (four.joints[slot], four.weights[slot]) = (joint as u16, weight);
-                }
-                let total: f32 = four.weights.iter().sum();
-                Influences {
-                    weights: if total > 0.0 {
-                        four.weights.map(|weight| weight / total)
-                    } else {
-                        [1.0, 0.0, 0.0, 0.0]
-                    },
-                    ..four
-                }
-            };
-            primitive.influence_sets = vec![points.par_iter().map(influences).collect()];
+        if let Some(joints) = self.joint_transforms(body) {
+            primitive.influence_sets = vec![points.par_iter().map(|&point| self.influences(point)).collect()];
+            if !self.bodies.is_bound {
+                primitive.unskin(&joints);
+            }
         }
         let offsets = |target: usize, of: fn(&MorphTarget) -> &Vec<Vec3>| -> Vec<Vec3> {
             let offset = |&(triangle, weights): &Point| {
@@ -115,6 +101,82 @@ impl Rig<'_> {
             tangents: Vec::new(),
         };
         primitive.morph_targets = (0..self.morph_count(body)).into_par_iter().map(target).collect();
+    }
+
+    /// For each joint of a body's skin, from its bind pose to the pose of the nodes, both in the body's own space.
+    fn joint_transforms(&self, body: usize) -> Option<Vec<DAffine3>> {
+        let (skin, world) =
+            (&self.bodies.scene.skins[self.skin(body)?], self.bodies.scene.world_transforms().ok()?);
+        let from_world = self.bodies.list[body].first.transform.inverse();
+        Some(
+            skin.joints
+                .iter()
+                .zip(&skin.inverse_binds)
+                .map(|(&joint, &bind)| from_world * world[joint] * bind)
+                .collect(),
+        )
+    }
+
+    /// For each of some points, which are laid out in the bind pose, what takes it to the pose of the nodes. `None`
+    /// if that is the same pose.
+    pub fn posing(&self, points: impl IndexedParallelIterator<Item = Point>) -> Option<Vec<DAffine3>> {
+        let in_flat = |body: usize| {
+            let to_own = self.bodies.list[body].to_home
+                * DAffine3::from_scale(DVec3::splat(f64::from(self.scale).recip()));
+            Some(
+                self.joint_transforms(body)?
+                    .into_iter()
+                    .map(|joint| to_own.inverse() * joint * to_own)
+                    .collect::<Vec<_>>(),
+            )
+        };
+        let joints: Vec<_> = (0..self.bodies.list.len()).map(in_flat).collect();
+        let moves =
+            joints.iter().flatten().flatten().any(|joint| !joint.abs_diff_eq(DAffine3::IDENTITY, 1e-6));
+        let blend = |point: Point| {
+            joints[self.body_of(point.0)]
+                .as_ref()
+                .map_or(DAffine3::IDENTITY, |joints| self.influences(point).blend(joints))
+        };
+        (self.bodies.is_bound && moves).then(|| points.map(blend).collect())
+    }
+
+    /// The four joints that move a point most.
+    fn influences(&self, point: Point) -> Influences {
+        let mut four = Influences::default();
+        for (slot, (joint, weight)) in
+            self.joints(point).into_iter().filter(|(_, weight)| *weight > 1e-4).take(4).enumerate()
+        {
+            (four.joints[slot], four.weights[slot]) = (joint as u16, weight);
+        }
+        let total: f32 = four.weights.iter().sum();
+        Influences {
+            weights: if total > 0.0 {
+                four.weights.map(|weight| weight / total)
+            } else {
+                [1.0, 0.0, 0.0, 0.0]
+            },
+            ..four
+        }
+    }
+
+    /// Whether two points of one skinned body follow joints that have nothing to do with each other.
+    fn move_apart(&self, parents: &[Option<usize>], own: Point, other: Point) -> bool {
+        let Some(skin) =
+            self.skin(self.body_of(own.0)).filter(|_| self.body_of(own.0) == self.body_of(other.0))
+        else {
+            return false;
+        };
+        let (nodes, own, other) =
+            (&self.bodies.scene.skins[skin].joints, self.joints(own), self.joints(other));
+        let shared: f32 = own
+            .iter()
+            .flat_map(|a| other.iter().filter(move |b| a.0 == b.0).map(move |b| a.1.min(b.1)))
+            .sum();
+        let are_related = |(a, b): (usize, usize)| {
+            parents[nodes[a]] == Some(nodes[b]) || parents[nodes[b]] == Some(nodes[a])
+        };
+        shared < 0.1 && !own.first().zip(other.first()).is_none_or(|(a, b)| are_related((a.0, b.0)))
     }
 
     /// The direction in which a triangle's motion changes fastest, as long as sliding that way should count as error.
@@ -152,19 +214,8 @@ impl Rig<'_> {
     /// Draws back the surface of a skinned body where limbs that move apart would be joined by voxels of this size.
     /// `mesh` holds the triangles `originals` of the flat mesh, and perhaps more after them.
     pub fn part_limbs(&self, body: usize, mesh: &mut TriangleMesh, originals: &[usize], voxel: f32) {
-        let (Some(skin), Ok(parents)) = (self.skin(body), self.bodies.scene.parents()) else { return };
-        let (nodes, tracer) = (&self.bodies.scene.skins[skin].joints, Tracer::new(mesh));
-        let move_apart = |own: Point, other: Point| {
-            let (own, other) = (self.joints(own), self.joints(other));
-            let shared: f32 = own
-                .iter()
-                .flat_map(|a| other.iter().filter(move |b| a.0 == b.0).map(move |b| a.1.min(b.1)))
-                .sum();
-            let are_related = |(a, b): (usize, usize)| {
-                parents[nodes[a]] == Some(nodes[b]) || parents[nodes[b]] == Some(nodes[a])
-            };
-            shared < 0.1 && !own.first().zip(other.first()).is_none_or(|(a, b)| are_related((a.0, b.0)))
-        };
+        let (Some(_), Ok(parents)) = (self.skin(body), self.bodies.scene.parents()) else { return };
+        let tracer = Tracer::new(mesh);
         let pull = |(triangle, &original): (usize, &usize)| {
             let (normal, count) = (
                 mesh.area_normal(triangle),
@@ -184,7 +235,7 @@ impl Rig<'_> {
                 let other = *originals
                     .get(*tracer.order().get(hit.triangle as usize)? as usize)
                     .filter(|_| hit.triangle != MISS)?;
-                move_apart((original, weights), (other, hit.weights)).then_some(hit.distance)
+                self.move_apart(&parents, (original, weights), (other, hit.weights)).then_some(hit.distance)
             };
             let least = mesh
                 .spread(triangle..triangle + 1, count.clamp(1, 64))

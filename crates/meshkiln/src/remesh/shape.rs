@@ -6,7 +6,7 @@ use meshkiln_geometry::{
 };
 use meshkiln_remesh::{Solid, drop_specks, single_sided};
 use meshkiln_scene::Primitive;
-use meshkiln_simplify::{Simplified, Surface, simplify, untangle};
+use meshkiln_simplify::{Simplified, Surface, fit, simplify, untangle};
 use meshkiln_trace::Tracer;
 use rayon::prelude::*;
 
@@ -15,10 +15,17 @@ use super::stock::Stock;
 use crate::normals::{with_normals, with_normals_like};
 use crate::runtime::check_memory;
 use crate::unwrap::with_atlas;
-use crate::{AtlasReport, Error, Paint, PaintOptions, RemeshOptions, RemeshReport};
+use crate::{AtlasReport, Error, Paint, PaintOptions, Quality, RemeshOptions, RemeshReport};
 
 /// How many times as much error counts on a part that is to be kept.
 const KEPT: f32 = 60.0;
+/// In voxels: the unsimplified surface is itself no nearer to the source than this.
+const LEAST_FIT: f32 = 0.03;
+/// How often a posed mesh is untangled, and the most of its triangles that may intersect for that to be tried.
+const POSED_ATTEMPTS: usize = 12;
+const MOST_POSED_CROSSING: f32 = 0.15;
+/// The weight of a source triangle's corner from which a point counts as that corner.
+const NEAR_CORNER: f32 = 0.7;
 
 #[derive(Clone, Copy)]
 pub struct Shaper<'a> {
@@ -104,11 +111,23 @@ impl Shaper<'_> {
             surface.weigh(|vertex| weights[vertex]);
         }
         if bends || !self.options.keep.is_empty() {
-            let nearest = surface.mesh.positions.par_iter().map(|&point| self.nearest(point));
-            let found: Vec<_> = nearest
-                .map(|triangle| (self.is_kept(triangle), self.stock.rig.stiffness(triangle)))
-                .collect();
-            found.iter().enumerate().for_each(|(vertex, (_, stiffness))| surface.stiffen(vertex, *stiffness));
+            let nearest = surface.mesh.positions.par_iter().map(|&point| self.stock.tracer.nearest(point));
+            // Between the source's vertices, interpolated weights do not move a point as its triangle moves. So it is
+            // those vertices that the result is tied to.
+            let tie = |(triangle, weights): (usize, glam::Vec3)| {
+                let corner = self.stock.rig.flat.mesh.corners(triangle)[weights.max_position()];
+                (
+                    self.is_kept(triangle),
+                    (weights.max_element() > NEAR_CORNER)
+                        .then(|| (corner, self.stock.rig.stiffness(triangle))),
+                )
+            };
+            let found: Vec<_> = nearest.map(tie).collect();
+            for (vertex, (corner, direction)) in
+                found.iter().enumerate().filter_map(|(vertex, own)| Some((vertex, own.1?)))
+            {
+                surface.tie(vertex, corner, direction);
+            }
             surface.weigh(|vertex| if found[vertex].0 { KEPT } else { 1.0 });
         }
     }
@@ -138,7 +157,7 @@ impl Shaper<'_> {
         target: Option<meshkiln_simplify::Options>,
         report: &mut RemeshReport,
     ) -> Result<TriangleMesh, Error> {
-        let Some(mut target) = target else { return Ok(untangle(surface.clone()).mesh) };
+        let Some(mut target) = target else { return Ok(untangle(surface.clone()).0) };
         let budget = target.triangles.unwrap_or(usize::MAX);
         loop {
             let Simplified { mut mesh, report: forced } = simplify(surface.clone(), &target, self.progress)?;
@@ -156,7 +175,15 @@ impl Shaper<'_> {
                 0
             };
             if drawn <= budget {
-                return Ok(mesh);
+                if self.options.quality != Quality::Draft && std::env::var("NOFIT").is_err() {
+                    let dense = Tracer::new(&surface.mesh);
+                    let nearest = |point| {
+                        let (triangle, weights) = dense.nearest(point);
+                        surface.mesh.point(triangle, weights)
+                    };
+                    mesh = fit(mesh, surface.detail, LEAST_FIT * surface.detail, nearest);
+                }
+                return Ok(self.clear_when_posed(mesh, surface.detail, budget));
             }
             if mesh.triangles.len() <= 4 || target.triangles == Some(4) {
                 return Err(Error::option(
@@ -167,6 +194,36 @@ impl Shaper<'_> {
             target.triangles =
                 Some(((mesh.triangles.len() as f64 * budget as f64 / drawn as f64 * 0.99) as usize).max(4));
         }
+    }
+
+    /// `mesh`, which is in a bind pose, changed a little so that it does not intersect itself as the nodes pose it
+    /// either. If that pose drives limbs deep into each other, they are left so.
+    fn clear_when_posed(&self, mesh: TriangleMesh, detail: f32, budget: usize) -> TriangleMesh {
+        let mut changed = mesh.clone();
+        for _ in 0..if self.options.parts { 0 } else { POSED_ATTEMPTS } {
+            let points = changed.positions.par_iter().map(|&point| self.stock.tracer.nearest(point));
+            let Some(posing) = self.stock.rig.posing(points) else { break };
+            let moved = |point: glam::Vec3, by: DAffine3| by.transform_point3(point.as_dvec3()).as_vec3();
+            let positions =
+                changed.positions.iter().zip(&posing).map(|(&point, &by)| moved(point, by)).collect();
+            let posed = TriangleMesh { positions, triangles: changed.triangles.clone() };
+            match self_intersecting_triangles(&posed) {
+                0 if changed.triangles.len() <= budget => return changed,
+                count if count as f32 > MOST_POSED_CROSSING * mesh.triangles.len() as f32 => break,
+                _ => {}
+            }
+            let (mut clear, origins) = untangle(Surface::with_detail(posed, detail));
+            clear
+                .positions
+                .iter_mut()
+                .zip(origins)
+                .for_each(|(point, origin)| *point = moved(*point, posing[origin as usize].inverse()));
+            if !clear.positions.iter().all(|point| point.is_finite()) {
+                break;
+            }
+            changed = untangle(Surface::with_detail(clear, detail)).0;
+        }
+        mesh
     }
 
     /// Gives `mesh` its normals, and its atlas and tangents if it is to be textured, and checks the guarantees.

@@ -10,7 +10,7 @@ use super::rig::{Point, Rig};
 use crate::normals::mesh_of;
 
 /// The least and the most of a budget that sheets get if they need it, and their share over that of their area.
-const SHARES: (f64, f64) = (0.08, 0.7);
+const SHARES: (f64, f64) = (0.1, 0.7);
 const FAVOUR: f64 = 1.5;
 /// About how many triangles the remesher needs for each of a source that it can match exactly.
 const EXACT_COST: usize = 4;
@@ -99,7 +99,12 @@ pub fn reduced(
     };
     let within = |from: &[Vec<u32>], error: f32| -> Vec<Vec<u32>> {
         let reduce = |(sheet, indices): (&Sheet, &Vec<u32>)| {
-            meshkiln_simplify::thin_out(&sheet.primitive.positions, indices, error)
+            meshkiln_simplify::thin_out(
+                &sheet.primitive.positions,
+                indices,
+                error,
+                !sheet.primitive.uv_sets.is_empty(),
+            )
         };
         sheets.par_iter().zip(from).map(reduce).collect()
     };

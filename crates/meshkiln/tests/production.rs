@@ -1,0 +1,365 @@
+//! What makes a result fit for a game: its layers, sheets, skins, parts and levels.
+
+use glam::{DAffine3, DQuat, DVec3, Vec2, Vec3, Vec4};
+use meshkiln::geometry::{Health, TriangleMesh, self_intersecting_triangles, shapes};
+use meshkiln::scene::{
+    AlphaMode, Animation, Channel, ImageData, Influences, Interpolation, Material, Mesh, MorphTarget, Node,
+    Primitive, Property, Skin,
+};
+use meshkiln::{CompareOptions, CompareReport, RemeshOptions, RemeshReport, Runtime, Scene};
+
+fn matte(grey: f32) -> Material {
+    Material {
+        base_colour: Vec3::splat(grey).extend(1.0),
+        metallic: 0.0,
+        roughness: 0.7,
+        ..Material::default()
+    }
+}
+
+fn scene(parts: impl IntoIterator<Item = (TriangleMesh, Material)>) -> Scene {
+    let mut scene = Scene::default();
+    for (index, (mesh, material)) in parts.into_iter().enumerate() {
+        let primitive = Primitive {
+            indices: mesh.triangles.concat(),
+            positions: mesh.positions,
+            material: Some(index),
+            ..Primitive::default()
+        };
+        scene.meshes.push(Mesh { primitives: vec![primitive], ..Mesh::default() });
+        scene.materials.push(material);
+        scene.nodes.push(Node { name: format!("part{index}"), mesh: Some(index), ..Node::default() });
+        scene.roots.push(index);
+    }
+    scene
+}
+
+fn options(triangles: usize) -> RemeshOptions {
+    let mut options =
+        RemeshOptions { triangles: Some(triangles), resolution: Some(96), ..RemeshOptions::default() };
+    options.paint.texture = 256;
+    options
+}
+
+fn remesh(source: &Scene, options: &RemeshOptions) -> (Scene, RemeshReport) {
+    let (result, report) = meshkiln::remesh(source, options, &Runtime::default()).unwrap();
+    result.validate().unwrap();
+    assert!(
+        result.triangle_count() == report.triangles as u64
+            && report.triangles <= options.triangles.unwrap_or(usize::MAX)
+    );
+    (result, report)
+}
+
+fn compare(a: &Scene, b: &Scene) -> CompareReport {
+    meshkiln::compare(a, b, &CompareOptions { size: 96, ..Default::default() }, &Runtime::default())
+        .unwrap()
+        .1
+}
+
+fn block() -> TriangleMesh {
+    shapes::cuboid(Vec3::splat(-1.0), Vec3::ONE)
+}
+
+fn pane(z: f32) -> TriangleMesh {
+    shapes::grid(4, 4, |uv| (uv * 1.6 - 0.8).extend(z))
+}
+
+fn ball(centre: Vec3, radius: f32) -> TriangleMesh {
+    shapes::sphere(centre, radius, 16)
+}
+
+#[test]
+fn a_thin_wavy_sheet_never_crosses_itself() {
+    let cloth = shapes::grid(60, 60, |uv| uv.extend(0.08 * (uv.x * 17.0).sin() * (uv.y * 11.0).cos()));
+    for triangles in [4, 12, 60, 400, 5000] {
+        let mesh =
+            remesh(&scene([(cloth.clone(), matte(0.5))]), &options(triangles)).0.flatten().unwrap().mesh;
+        assert!(
+            Health::of(&mesh).is_watertight() && self_intersecting_triangles(&mesh) == 0,
+            "at {triangles}"
+        );
+    }
+}
+
+#[test]
+fn only_the_extensions_that_the_source_needs_are_baked() {
+    let (mut coated, mut velvet) = (matte(0.1), matte(0.1));
+    (coated.clearcoat.strength, coated.clearcoat.roughness) = (1.0, 0.1);
+    (velvet.sheen.colour, velvet.sheen.roughness, velvet.specular.strength) =
+        (Vec3::new(0.9, 0.2, 0.2), 0.6, 0.2);
+    let even = &remesh(&scene([(block(), coated.clone())]), &options(100)).0.materials[0];
+    assert!(
+        even.clearcoat.strength == 1.0
+            && (even.clearcoat.roughness - 0.1).abs() < 0.005
+            && even.clearcoat.texture.is_none()
+    );
+    assert!(even.sheen == Default::default() && even.specular == Default::default());
+
+    let source = scene([
+        (block(), coated),
+        (shapes::cuboid(Vec3::new(1.5, -1.0, -1.0), Vec3::new(3.0, 1.0, 1.0)), velvet),
+    ]);
+    let mut core = options(100);
+    core.paint.core_materials = true;
+    let (full, plain) = (remesh(&source, &options(100)).0, remesh(&source, &core).0);
+    assert!(
+        plain.materials[0].clearcoat == Default::default() && plain.materials[0].sheen == Default::default()
+    );
+    let (full, plain) = (compare(&source, &full).flip, compare(&source, &plain).flip);
+    assert!(full < 0.02 && 3.0 * full < plain, "{full} with the extensions, {plain} without");
+}
+
+#[test]
+fn a_window_stays_a_sheet_and_a_decal_is_painted_in() {
+    let veil = |alpha: f32| Material {
+        base_colour: Vec4::new(0.9, 0.0, 0.0, alpha),
+        alpha_mode: AlphaMode::Blend,
+        ..matte(0.0)
+    };
+    let source = scene([
+        (block(), matte(0.5)),
+        (pane(1.001), veil(0.5)),
+        (pane(1.5), veil(0.3)),
+        (ball(Vec3::Y * 1.5, 0.3), veil(1.0)),
+    ]);
+    let (result, report) = remesh(&source, &options(1000));
+    assert_eq!((report.see_through_triangles, report.pieces), (32, 2));
+    assert!(
+        result.materials[0].alpha_mode == AlphaMode::Opaque && result.materials[1] == source.materials[2]
+    );
+    assert!(compare(&source, &result).flip < 0.04);
+
+    let closed = remesh(&source, &RemeshOptions { watertight: true, ..options(1000) }).0;
+    assert!(closed.materials.len() == 1 && Health::of(&closed.flatten().unwrap().mesh).is_watertight());
+}
+
+#[test]
+fn an_outline_hull_neither_hides_nor_colours_the_model() {
+    let mut hull = ball(Vec3::ZERO, 1.03);
+    hull.triangles.iter_mut().for_each(|triangle| triangle.swap(0, 1));
+    let result = remesh(&scene([(ball(Vec3::ZERO, 1.0), matte(0.8)), (hull, matte(0.0))]), &options(2000)).0;
+    assert!(
+        (result.materials[0].base_colour.x - 0.8).abs() < 0.01
+            && result.materials[0].base_colour_texture.is_none()
+    );
+    assert!(result.flatten().unwrap().mesh.bounds().size() < 2.01);
+}
+
+#[test]
+fn a_hole_is_capped_and_a_cup_is_not() {
+    let whole = ball(Vec3::ZERO, 1.0);
+    let volume = |rim: f32| {
+        let (result, report) = remesh(
+            &scene([(whole.subset(|triangle| whole.centre(triangle).y < rim), matte(0.5))]),
+            &options(2000),
+        );
+        (
+            report.holes_closed,
+            meshkiln::geometry::pieces(&meshkiln::geometry::topology::weld(&result.flatten().unwrap().mesh))
+                [0]
+            .volume,
+        )
+    };
+    let (scan, cup) = (volume(0.9), volume(0.2));
+    assert!(scan.0 == 1 && scan.1 > 4.0 && cup.0 == 0 && cup.1 < 0.2, "{scan:?} {cup:?}");
+}
+
+#[test]
+fn specks_go_unless_they_are_kept() {
+    let wire = shapes::cuboid(Vec3::new(-1.0, 1.3, 0.0), Vec3::new(1.0, 1.301, 0.001));
+    let source = scene([(block(), matte(0.5)), (wire, matte(0.5)), (ball(Vec3::X * 1.4, 0.004), matte(0.5))]);
+    let counts = |keep: &[&str]| {
+        let report = remesh(
+            &source,
+            &RemeshOptions { keep: keep.iter().map(|&name| name.to_owned()).collect(), ..options(200) },
+        )
+        .1;
+        (report.pieces, report.specks_dropped)
+    };
+    assert_eq!((counts(&[]), counts(&["Part2"])), ((2, 1), (3, 0)));
+    assert!(
+        meshkiln::remesh(
+            &source,
+            &RemeshOptions { keep: vec!["nose".to_owned()], ..options(200) },
+            &Runtime::default()
+        )
+        .is_err()
+    );
+}
+
+#[test]
+fn open_terrain_stays_single_sided() {
+    let terrain =
+        shapes::grid(80, 80, |uv| Vec3::new(uv.x, 0.1 * (uv.x * 7.0).sin() * (uv.y * 5.0).cos(), -uv.y));
+    let area = |mesh: &TriangleMesh| {
+        (0..mesh.triangles.len())
+            .map(|triangle| mesh.area_normal(triangle))
+            .fold(Vec2::ZERO, |sum, n| sum + Vec2::new(n.y, n.length()) / 2.0)
+    };
+    for triangles in [4, 600] {
+        let mesh = remesh(
+            &scene([(terrain.clone(), matte(0.5))]),
+            &RemeshOptions { open: true, ..options(triangles) },
+        )
+        .0
+        .flatten()
+        .unwrap()
+        .mesh;
+        assert!(Health::of(&mesh).open_edges > 0 && self_intersecting_triangles(&mesh) == 0);
+        assert!(
+            triangles == 4 || (area(&mesh) - area(&terrain)).abs().max_element() < 0.02,
+            "{} for {}",
+            area(&mesh),
+            area(&terrain)
+        );
+    }
+}
+
+fn turning(node: usize, axis: DVec3) -> Animation {
+    let values = [DQuat::IDENTITY, DQuat::from_axis_angle(axis, 1.2)]
+        .iter()
+        .flat_map(|turn| turn.as_quat().to_array())
+        .collect();
+    let channel = Channel {
+        node,
+        property: Property::Rotation,
+        interpolation: Interpolation::Linear,
+        times: vec![0.0, 1.0],
+        values,
+    };
+    Animation { name: "turn".to_owned(), channels: vec![channel] }
+}
+
+/// How far apart the two are at the end of their animation, as a share of the size.
+fn apart_when_posed(source: &Scene, result: &Scene) -> f64 {
+    let [source, result] = [source, result].map(|scene| {
+        let mut posed = scene.clone();
+        posed.pose(0, 1.0).unwrap();
+        posed
+    });
+    let report = compare(&source, &result);
+    report.a_to_b.max.max(report.b_to_a.max) / report.size
+}
+
+/// Gives the first mesh a skin of a root and two children, with these weights for the children.
+fn with_skin(mut scene: Scene, weights: impl Fn(Vec3) -> [f32; 2]) -> Scene {
+    let primitive = &mut scene.meshes[0].primitives[0];
+    let influences =
+        |[a, b]: [f32; 2]| Influences { joints: [1, 2, 0, 0], weights: [a, b, 1.0 - a - b, 0.0] };
+    primitive.influence_sets =
+        vec![primitive.positions.iter().map(|&position| influences(weights(position))).collect()];
+    scene.nodes[0].skin = Some(0);
+    scene.nodes.extend([Node { children: vec![2, 3], ..Node::default() }, Node::default(), Node::default()]);
+    scene.roots.push(1);
+    scene.skins.push(Skin {
+        name: String::new(),
+        joints: vec![1, 2, 3],
+        inverse_binds: vec![DAffine3::IDENTITY; 3],
+    });
+    scene.animations.push(turning(2, DVec3::X));
+    scene
+}
+
+#[test]
+fn a_straight_limb_gets_triangles_where_it_bends() {
+    let tube = shapes::grid(12, 40, |uv| {
+        let around = Vec2::from_angle(uv.x.fract() * std::f32::consts::TAU)
+            * if uv.y.fract() == 0.0 { 0.0 } else { 0.2 };
+        Vec3::new(around.y, 4.0 * uv.y - 2.0, around.x)
+    });
+    let source = with_skin(scene([(tube, matte(0.5))]), |position| [(position.y + 0.5).clamp(0.0, 1.0), 0.0]);
+    let result = remesh(&source, &options(400)).0;
+    assert!(apart_when_posed(&source, &result) < 0.01, "{}", apart_when_posed(&source, &result));
+    assert!(remesh(&source, &RemeshOptions { is_static: true, ..options(400) }).0.skins.is_empty());
+}
+
+#[test]
+fn limbs_that_touch_come_apart() {
+    let mut legs = shapes::cuboid(Vec3::new(-0.4, -2.0, -0.2), Vec3::new(-0.001, 0.0, 0.2));
+    legs.append(&shapes::cuboid(Vec3::new(0.001, -2.0, -0.2), Vec3::new(0.4, 0.0, 0.2)));
+    let source =
+        with_skin(
+            scene([(legs, matte(0.5))]),
+            |position| if position.x < 0.0 { [1.0, 0.0] } else { [0.0, 1.0] },
+        );
+    let (result, report) = remesh(&source, &RemeshOptions { resolution: Some(256), ..options(400) });
+    assert!(
+        report.pieces == 2 && apart_when_posed(&source, &result) < 0.01,
+        "{}",
+        apart_when_posed(&source, &result)
+    );
+}
+
+#[test]
+fn rigid_parts_keep_moving_and_morph_targets_carry_over() {
+    let lid = shapes::cuboid(Vec3::new(-1.0, 0.0, 0.0), Vec3::new(1.0, 0.3, 2.0));
+    let mut source =
+        scene([(block(), matte(0.5)), (lid, matte(0.2)), (ball(Vec3::X * 2.0, 0.5), matte(0.9))]);
+    source.nodes[1].transform = DAffine3::from_translation(DVec3::new(0.0, 1.0, -1.0));
+    let primitive = &mut source.meshes[2].primitives[0];
+    let positions = primitive.positions.iter().map(|position| Vec3::Y * position.y).collect();
+    primitive.morph_targets = vec![MorphTarget { positions, ..MorphTarget::default() }];
+    source.animations.push(turning(1, DVec3::NEG_X));
+    let swell = Channel {
+        node: 2,
+        property: Property::MorphWeights,
+        values: vec![0.0, 1.0],
+        ..source.animations[0].channels[0].clone()
+    };
+    source.animations[0].channels.push(swell);
+    let (result, report) = remesh(&source, &RemeshOptions { resolution: Some(200), ..options(1500) });
+    assert!(report.pieces == 3 && self_intersecting_triangles(&result.flatten().unwrap().mesh) == 0);
+    assert!(apart_when_posed(&source, &result) < 0.01, "{}", apart_when_posed(&source, &result));
+}
+
+#[test]
+fn parts_keep_their_names_pivots_and_instances() {
+    let mut source = scene([(block(), matte(0.8)), (ball(Vec3::ZERO, 0.5), matte(0.1))]);
+    source.nodes[1].transform =
+        DAffine3::from_scale_rotation_translation(DVec3::new(-1.0, 2.0, 1.0), DQuat::IDENTITY, DVec3::Y);
+    source.nodes[1].instances = [-0.7, 0.0, 0.7].map(|x| DAffine3::from_translation(DVec3::X * x)).to_vec();
+    let result = remesh(&source, &RemeshOptions { parts: true, ..options(1200) }).0;
+    assert!(result.nodes == source.nodes && result.materials.len() == 1);
+    for primitive in result.meshes.iter().flat_map(|mesh| &mesh.primitives) {
+        let mesh = TriangleMesh {
+            positions: primitive.positions.clone(),
+            triangles: primitive.indices.as_chunks().0.to_vec(),
+        };
+        assert!(Health::of(&mesh).is_watertight() && self_intersecting_triangles(&mesh) == 0);
+    }
+    assert!(compare(&source, &result).flip < 0.06);
+}
+
+#[test]
+fn levels_and_screen_sizes_spend_less_as_they_shrink() {
+    let (source, runtime) = (meshkiln::sample(), Runtime::default());
+    let largest_map = |scene: &Scene| {
+        scene
+            .images
+            .iter()
+            .map(|image| if let ImageData::Pixels(pixels) = &image.data { pixels.width } else { 0 })
+            .max()
+            .unwrap()
+    };
+    let levels = meshkiln::remesh_lods(
+        &source,
+        &RemeshOptions { triangles: None, ..options(0) },
+        &[3200, 800, 200],
+        &runtime,
+    )
+    .unwrap();
+    let found: Vec<_> =
+        levels.iter().map(|(scene, _)| (scene.triangle_count().div_ceil(100), largest_map(scene))).collect();
+    assert_eq!(found, [(32, 256), (8, 128), (2, 64)]);
+    let all = meshkiln::with_lods(levels.into_iter().map(|(scene, _)| scene));
+    all.validate().unwrap();
+    assert!(all.nodes[0].lods.len() == 2 && all.triangle_count() <= 3200);
+
+    let [near, far] = [400, 40].map(|pixels| {
+        remesh(&source, &RemeshOptions { triangles: None, screen_size: Some(pixels), ..options(0) })
+    });
+    assert!(far.1.triangles * 3 < near.1.triangles && far.1.texture < near.1.texture);
+    let report = compare(&source, &far.0);
+    assert!(report.a_to_b.p99 < 1.5 * report.size / 40.0);
+}
