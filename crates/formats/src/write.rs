@@ -37,7 +37,7 @@ pub enum TextureFormat {
     /// As they are where the model's format allows that, and otherwise as PNG.
     #[default]
     Keep,
-    /// As [`Keep`](Self::Keep), but a large new map that PNG cannot hold in three bits a texel becomes JPEG.
+    /// As [`Keep`](Self::Keep), but a large new map that PNG cannot hold in a few bits a texel becomes JPEG.
     /// Normal maps stay lossless. This is the default for baked results.
     Light,
     /// Lossless.

@@ -350,8 +350,8 @@ fn levels_and_screen_sizes_spend_less_as_they_shrink() {
     )
     .unwrap();
     let found: Vec<_> =
-        levels.iter().map(|(scene, _)| (scene.triangle_count().div_ceil(100), largest_map(scene))).collect();
-    assert_eq!(found, [(32, 256), (8, 128), (2, 64)]);
+        levels.iter().map(|(scene, _)| (scene.triangle_count().div_ceil(200), largest_map(scene))).collect();
+    assert_eq!(found, [(16, 256), (4, 128), (1, 64)]);
     let all = meshkiln::with_lods(levels.into_iter().map(|(scene, _)| scene));
     all.validate().unwrap();
     assert!(all.nodes[0].lods.len() == 2 && all.triangle_count() <= 3200);

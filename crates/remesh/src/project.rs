@@ -71,7 +71,7 @@ impl<'a> Projector<'a> {
         let side = if face.dot(towards_probe) < 0.0 { -face } else { face };
         // The triangle's own normal is the more exact of the two where they are the same in theory.
         let normal = if side.dot(towards_probe) > 0.9999 { side } else { towards_probe };
-        let point = point + side * (0.5 * self.missing_thickness(point, side, hit.triangle));
+        let point = point + side * self.thickening(point, side, hit.triangle);
         Sample { point: point.into(), normal: normal.into() }
     }
 
@@ -87,9 +87,10 @@ impl<'a> Projector<'a> {
         near
     }
 
-    /// How much thinner than it should be the wall is that lies behind `point`.
+    /// How far `point` has to move for the wall behind it to be thick enough. A sheet grows towards its back, so that
+    /// its front stays where it is.
     #[inline(always)]
-    fn missing_thickness(&self, point: Vec3A, side: Vec3A, triangle: u32) -> f32 {
+    fn thickening(&self, point: Vec3A, side: Vec3A, triangle: u32) -> f32 {
         let steps = (self.thickness / self.grid.voxel / CLEAR * 2.0 + 0.5) as u32 + 2;
         for step in 1..steps + 1 {
             let behind = point - side * (step as f32 * CLEAR / 2.0 * self.grid.voxel);
@@ -97,7 +98,10 @@ impl<'a> Projector<'a> {
                 let back = self.closest(behind, triangle);
                 let wall =
                     side.dot(point - self.source.triangles[back.triangle as usize].point(back.weights));
-                return (self.thickness - wall).clamp(0.0, self.thickness);
+                let [own, other] = [triangle, back.triangle].map(|index| self.source.triangles[index as usize].area_normal());
+let is_sheet = wall.abs() < 0.1 * self.thickness && own.dot(other) > 0.0;
+let share = if is_sheet { f32::from(own.dot(side) < 0.0) } else { 0.5 };
+return share * (self.thickness - wall).clamp(0.0, self.thickness);
             }
         }
         0.0

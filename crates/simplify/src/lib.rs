@@ -10,7 +10,6 @@ mod borders;
 mod clash;
 mod collapse;
 mod decimator;
-mod fit;
 mod guard;
 mod orient;
 mod partition;
@@ -22,7 +21,6 @@ mod thin_out;
 mod untangle;
 
 use decimator::{Decimator, Goal};
-pub use fit::fit;
 use meshkiln_geometry::{Cancelled, Progress, TriangleMesh};
 use orient::orient;
 pub use quadric::Quadric;

@@ -130,7 +130,8 @@ fn without_alpha(pixels: &Pixels) -> Vec<u8> {
 
 /// The JPEG quality for a map that is too heavy as a PNG, judged from a sample of its rows.
 fn light_quality(pixels: &Pixels, usage: ImageUse) -> Option<u8> {
-    const BITS_A_TEXEL: usize = 3;
+    // The eye finds the smallest shifts in colour, which JPEG makes at any quality.
+    let bits_a_texel = if usage.role == TextureRole::Colour { 6 } else { 3 };
     const BLOCK_ROWS: usize = 8;
     if usage.role == TextureRole::Normal || usage.shows_texels || pixels.rgba.len() <= 512 * 512 {
         return None;
@@ -139,7 +140,7 @@ fn light_quality(pixels: &Pixels, usage: ImageUse) -> Option<u8> {
     let rgba: Vec<_> = bands.flatten().copied().collect();
     let sample = Pixels { width: pixels.width, height: rgba.len() as u32 / pixels.width, rgba };
     let bits = |file: Result<Vec<u8>, String>| file.map_or(usize::MAX, |file| 8 * file.len());
-    let (budget, lossless) = (BITS_A_TEXEL * sample.rgba.len(), bits(png::encode(&sample, false)));
+    let (budget, lossless) = (bits_a_texel * sample.rgba.len(), bits(png::encode(&sample, false)));
     // The finest JPEG that saves a third, within a bit more than the budget; or else the coarsest, if it saves much.
     let most =
         |quality: u8| if quality > 90 { (budget / 3 * 4).min(lossless / 3 * 2) } else { lossless / 8 * 7 };

@@ -14,7 +14,7 @@ use super::bodies::{Bodies, Home, skin_of};
 const GAP: f32 = 3.6;
 const OVERLAP: f32 = 2.0;
 /// How far a bend of a whole weight moves the surface, and the most that sliding counts as error.
-const LEVER: f32 = 0.01;
+const LEVER: f32 = 0.03;
 const STIFFEST: f32 = 0.15;
 
 /// A point of the source: a triangle of the flat mesh, and the weights of its corners.

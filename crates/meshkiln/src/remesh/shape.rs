@@ -6,7 +6,7 @@ use meshkiln_geometry::{
 };
 use meshkiln_remesh::{Solid, drop_specks, single_sided};
 use meshkiln_scene::Primitive;
-use meshkiln_simplify::{Simplified, Surface, fit, simplify, untangle};
+use meshkiln_simplify::{Simplified, Surface, simplify, untangle};
 use meshkiln_trace::Tracer;
 use rayon::prelude::*;
 
@@ -15,15 +15,15 @@ use super::stock::Stock;
 use crate::normals::{with_normals, with_normals_like};
 use crate::runtime::check_memory;
 use crate::unwrap::with_atlas;
-use crate::{AtlasReport, Error, Paint, PaintOptions, Quality, RemeshOptions, RemeshReport};
+use crate::{AtlasReport, Error, Paint, PaintOptions, RemeshOptions, RemeshReport};
 
 /// How many times as much error counts on a part that is to be kept.
 const KEPT: f32 = 60.0;
-/// In voxels: the unsimplified surface is itself no nearer to the source than this.
-const LEAST_FIT: f32 = 0.03;
 /// How often a posed mesh is untangled, and the most of its triangles that may intersect for that to be tried.
 const POSED_ATTEMPTS: usize = 12;
-const MOST_POSED_CROSSING: f32 = 0.15;
+const MOST_POSED_CROSSING: f32 = 0.05;
+/// How far that may move the surface, as a share of its size.
+const MOST_POSED_CHANGE: f32 = 0.005;
 /// The weight of a source triangle's corner from which a point counts as that corner.
 const NEAR_CORNER: f32 = 0.7;
 
@@ -175,14 +175,7 @@ impl Shaper<'_> {
                 0
             };
             if drawn <= budget {
-                if self.options.quality != Quality::Draft && std::env::var("NOFIT").is_err() {
-                    let dense = Tracer::new(&surface.mesh);
-                    let nearest = |point| {
-                        let (triangle, weights) = dense.nearest(point);
-                        surface.mesh.point(triangle, weights)
-                    };
-                    mesh = fit(mesh, surface.detail, LEAST_FIT * surface.detail, nearest);
-                }
+                
                 return Ok(self.clear_when_posed(mesh, surface.detail, budget));
             }
             if mesh.triangles.len() <= 4 || target.triangles == Some(4) {
@@ -199,6 +192,10 @@ impl Shaper<'_> {
     /// `mesh`, which is in a bind pose, changed a little so that it does not intersect itself as the nodes pose it
     /// either. If that pose drives limbs deep into each other, they are left so.
     fn clear_when_posed(&self, mesh: TriangleMesh, detail: f32, budget: usize) -> TriangleMesh {
+        let is_near = |from: &TriangleMesh, to: &TriangleMesh| {
+            let tracer = Tracer::new(to);
+            from == to || from.positions.par_iter().all(|&point| tracer.distance(point) < MOST_POSED_CHANGE * tracer.bounds().size())
+        };
         let mut changed = mesh.clone();
         for _ in 0..if self.options.parts { 0 } else { POSED_ATTEMPTS } {
             let points = changed.positions.par_iter().map(|&point| self.stock.tracer.nearest(point));
@@ -208,7 +205,8 @@ impl Shaper<'_> {
                 changed.positions.iter().zip(&posing).map(|(&point, &by)| moved(point, by)).collect();
             let posed = TriangleMesh { positions, triangles: changed.triangles.clone() };
             match self_intersecting_triangles(&posed) {
-                0 if changed.triangles.len() <= budget => return changed,
+                0 if changed.triangles.len() <= budget && is_near(&changed, &mesh) && is_near(&mesh, &changed) => return changed,
+0 => break,
                 count if count as f32 > MOST_POSED_CROSSING * mesh.triangles.len() as f32 => break,
                 _ => {}
             }
