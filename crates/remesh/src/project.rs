@@ -98,10 +98,11 @@ impl<'a> Projector<'a> {
                 let back = self.closest(behind, triangle);
                 let wall =
                     side.dot(point - self.source.triangles[back.triangle as usize].point(back.weights));
-                let [own, other] = [triangle, back.triangle].map(|index| self.source.triangles[index as usize].area_normal());
-let is_sheet = wall.abs() < 0.1 * self.thickness && own.dot(other) > 0.0;
-let share = if is_sheet { f32::from(own.dot(side) < 0.0) } else { 0.5 };
-return share * (self.thickness - wall).clamp(0.0, self.thickness);
+                let [own, other] = [triangle, back.triangle]
+                    .map(|index| self.source.triangles[index as usize].area_normal());
+                let is_sheet = wall.abs() < 0.1 * self.thickness && own.dot(other) > 0.0;
+                let share = if is_sheet { f32::from(own.dot(side) < 0.0) } else { 0.5 };
+                return share * (self.thickness - wall).clamp(0.0, self.thickness);
             }
         }
         0.0

@@ -138,7 +138,8 @@ impl Appearance {
     #[inline(always)]
     pub fn varnish(&mut self, film: &Self, share: f32) {
         let reflected = Vec3A::splat(DIELECTRIC_SPECULAR).lerp(film.colour, film.orm.z) * share;
-        let strength = (reflected.min_element() / DIELECTRIC_SPECULAR + film.coat.x * share).min(share.sqrt());
+        let strength =
+            (reflected.min_element() / DIELECTRIC_SPECULAR + film.coat.x * share).min(share.sqrt());
         let rest = (reflected - DIELECTRIC_SPECULAR * strength).max(Vec3A::ZERO);
         let own = self.colour * (1.0 - share) + film.colour * (share * (1.0 - film.orm.z)) + rest;
         self.colour = own / (1.0 - DIELECTRIC_SPECULAR * strength);

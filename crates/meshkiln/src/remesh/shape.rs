@@ -175,7 +175,6 @@ impl Shaper<'_> {
                 0
             };
             if drawn <= budget {
-                
                 return Ok(self.clear_when_posed(mesh, surface.detail, budget));
             }
             if mesh.triangles.len() <= 4 || target.triangles == Some(4) {
@@ -194,7 +193,11 @@ impl Shaper<'_> {
     fn clear_when_posed(&self, mesh: TriangleMesh, detail: f32, budget: usize) -> TriangleMesh {
         let is_near = |from: &TriangleMesh, to: &TriangleMesh| {
             let tracer = Tracer::new(to);
-            from == to || from.positions.par_iter().all(|&point| tracer.distance(point) < MOST_POSED_CHANGE * tracer.bounds().size())
+            from == to
+                || from
+                    .positions
+                    .par_iter()
+                    .all(|&point| tracer.distance(point) < MOST_POSED_CHANGE * tracer.bounds().size())
         };
         let mut changed = mesh.clone();
         for _ in 0..if self.options.parts { 0 } else { POSED_ATTEMPTS } {
@@ -205,8 +208,13 @@ impl Shaper<'_> {
                 changed.positions.iter().zip(&posing).map(|(&point, &by)| moved(point, by)).collect();
             let posed = TriangleMesh { positions, triangles: changed.triangles.clone() };
             match self_intersecting_triangles(&posed) {
-                0 if changed.triangles.len() <= budget && is_near(&changed, &mesh) && is_near(&mesh, &changed) => return changed,
-0 => break,
+                0 if changed.triangles.len() <= budget
+                    && is_near(&changed, &mesh)
+                    && is_near(&mesh, &changed) =>
+                {
+                    return changed;
+                }
+                0 => break,
                 count if count as f32 > MOST_POSED_CROSSING * mesh.triangles.len() as f32 => break,
                 _ => {}
             }

@@ -145,11 +145,23 @@ pub fn reduced(
     let rebuilt = |(sheet, mut triangles): (&Sheet, Vec<[u32; 3]>)| {
         let vertices = compact(&mut triangles, sheet.points.len());
         let points = vertices.iter().map(|&vertex| sheet.points[vertex as usize]).collect();
-        Sheet {
-            body: sheet.body,
-            primitive: sheet.primitive.select_vertices(&vertices, triangles.concat()),
-            points,
+        let mut primitive = sheet.primitive.select_vertices(&vertices, triangles.concat());
+        if primitive.indices.len() < sheet.primitive.indices.len() {
+            mend_normals(&mut primitive);
         }
+        Sheet { body: sheet.body, primitive, points }
     };
     sheets.iter().zip(kept).filter(|(_, triangles)| !triangles.is_empty()).map(rebuilt).collect()
+}
+
+/// Replaces the normals that no longer suit their triangles, as those of a pane's rim do once they span the pane.
+fn mend_normals(primitive: &mut Primitive) {
+    let (mesh, mut sums) = (mesh_of(primitive), vec![Vec3::ZERO; primitive.normals.len()]);
+    for (triangle, vertices) in mesh.triangles.iter().enumerate().filter(|_| !primitive.normals.is_empty()) {
+        vertices.iter().for_each(|&vertex| sums[vertex as usize] += mesh.area_normal(triangle));
+    }
+    // Cards are often given normals that are not their own, to shade a crown as one body.
+    for (normal, sum) in primitive.normals.iter_mut().zip(sums).filter(|_| primitive.uv_sets.is_empty()) {
+        *normal = Some(sum.normalize_or(*normal)).filter(|own| own.dot(*normal) < 0.97).unwrap_or(*normal);
+    }
 }
