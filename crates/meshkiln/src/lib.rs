@@ -37,6 +37,7 @@ mod render_files;
 mod runtime;
 mod sample;
 mod shape;
+mod simplify;
 mod source;
 pub mod synth;
 mod timing;
@@ -64,6 +65,7 @@ pub use remesh::{RemeshOptions, RemeshReport, remesh};
 pub use render::{Lighting, RenderOptions, RenderReport, Rendered, render, render_each};
 pub use runtime::{DeviceChoice, Runtime};
 pub use sample::sample;
+pub use simplify::{SimplifyOptions, SimplifyReport, simplify};
 pub use timing::Seconds;
 pub use unwrap::{AtlasReport, UnwrapOptions, UnwrapReport, unwrap};
 

@@ -5,6 +5,7 @@
 //! is left at a fair price, the smallest tunnels are closed, the thinnest links cut and the smallest pieces
 //! dropped. Vertices on open or non-manifold edges stay where they are. The result may intersect itself.
 
+pub mod attributed;
 mod collapse;
 mod decimator;
 mod partition;

@@ -6,6 +6,7 @@ mod convert;
 mod info;
 mod remesh;
 mod render;
+mod simplify;
 mod synth;
 mod unwrap;
 
@@ -18,6 +19,8 @@ use crate::console::Console;
 pub enum Command {
     /// Rebuild a model as a closed surface within a triangle budget, with one atlas and baked materials
     Remesh(remesh::Remesh),
+    /// Give a clean model fewer triangles, keeping its parts, UVs, materials and skins
+    Simplify(simplify::Simplify),
     /// Lay any mesh out in one UV atlas
     Unwrap(unwrap::Unwrap),
     /// Bake the materials of one model onto another, or a model's own lightmap and occlusion
@@ -38,6 +41,7 @@ impl Command {
     pub fn run(self, runtime: &Runtime, console: &Console) -> Result<(), Error> {
         match self {
             Self::Remesh(command) => command.run(runtime, console),
+            Self::Simplify(command) => command.run(runtime, console),
             Self::Unwrap(command) => command.run(runtime, console),
             Self::Bake(command) => command.run(runtime, console),
             Self::Compare(command) => command.run(runtime, console),
