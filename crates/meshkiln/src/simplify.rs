@@ -67,7 +67,8 @@ fn reduced(
     if count == 0 {
         return Err(Error::NoTriangles("simplify"));
     }
-    let budget = options.triangles.unwrap_or(if options.error.is_some() { u64::MAX } else { USUAL_TRIANGLES });
+    let budget =
+        options.triangles.unwrap_or(if options.error.is_some() { u64::MAX } else { USUAL_TRIANGLES });
     if count <= budget && options.error.is_none() {
         return Ok(Reduced { scene: scene.clone(), may_have_cracks: false });
     }
@@ -75,7 +76,8 @@ fn reduced(
     let frame = Frame { origin: min.midpoint(max), ..Frame::around([min, max]) };
     let parts = seconds.time("prepare", || Parts::new(scene, frame))?;
     let too_few = |least: u64| {
-        let cause = format!("is too few to keep every part of this model; ask for {least} or more, or use `remesh`");
+        let cause =
+            format!("is too few to keep every part of this model; ask for {least} or more, or use `remesh`");
         Err(Error::option("triangles", cause))
     };
     if budget < parts.least_triangles() {

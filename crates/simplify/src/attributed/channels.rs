@@ -57,7 +57,11 @@ impl Channels {
                 set.get(vertex).unwrap_or(&Vec2::ZERO).write_to_slice(slot);
             }
             if !self.colour.is_empty() {
-                primitive.colours.get(vertex).unwrap_or(&Vec4::ONE).write_to_slice(&mut row[self.colour.start..]);
+                primitive
+                    .colours
+                    .get(vertex)
+                    .unwrap_or(&Vec4::ONE)
+                    .write_to_slice(&mut row[self.colour.start..]);
             }
             if part.to_mesh.is_none() {
                 motion(all, part, vertex).write_to_slice(&mut row[self.motion.start..]);

@@ -4,8 +4,8 @@
 //! something else, or the same mesh in another way, so there the point is pinned.
 
 use glam::{IVec3, Vec3};
-use meshkiln_geometry::topology::{NONE, next, twins};
 use meshkiln_geometry::DisjointSets;
+use meshkiln_geometry::topology::{NONE, next, twins};
 use meshkiln_scene::{Placement, Pose};
 use rustc_hash::FxHashMap;
 
@@ -61,7 +61,8 @@ pub fn join_borders(all: &mut Parts, pose: &Pose, placements: &[Placement]) {
     for placement in placements {
         let first = all.parts.partition_point(|part| part.placement.mesh < placement.mesh);
         let of_mesh = all.parts[first..].iter().take_while(|part| part.placement.mesh == placement.mesh);
-        for (part, border) in of_mesh.zip(&borders[first..]).filter(|(part, _)| part.placement != *placement) {
+        for (part, border) in of_mesh.zip(&borders[first..]).filter(|(part, _)| part.placement != *placement)
+        {
             let posed = pose.place(placement, &part.primitive);
             for &vertex in border {
                 let position = all.frame.local(posed.position(vertex));
@@ -83,14 +84,20 @@ pub fn join_borders(all: &mut Parts, pose: &Pose, placements: &[Placement]) {
 
 /// For each part, one of its vertices for each point that it has on an open border.
 fn border_vertices(all: &Parts) -> Vec<Vec<usize>> {
-    let welded: Vec<_> = (0..all.triangles.len()).map(|t| all.points_of(t).map(|point| point as u32)).collect();
+    let welded: Vec<_> =
+        (0..all.triangles.len()).map(|t| all.points_of(t).map(|point| point as u32)).collect();
     let mut is_open = vec![false; all.positions.len()];
     for (edge, _) in (0..).zip(twins(&welded, all.positions.len())).filter(|&(_, twin)| twin == NONE) {
-        [edge, next(edge)].into_iter().for_each(|end| is_open[welded.as_flattened()[end as usize] as usize] = true);
+        [edge, next(edge)]
+            .into_iter()
+            .for_each(|end| is_open[welded.as_flattened()[end as usize] as usize] = true);
     }
     let border = |part: &Part| {
         let points = all.point_of[part.vertices.clone()].iter().enumerate();
-        points.filter(|&(_, &point)| std::mem::take(&mut is_open[point as usize])).map(|pair| pair.0).collect()
+        points
+            .filter(|&(_, &point)| std::mem::take(&mut is_open[point as usize]))
+            .map(|pair| pair.0)
+            .collect()
     };
     all.parts.iter().map(border).collect()
 }

@@ -11,9 +11,11 @@
 mod channels;
 mod collapse;
 mod contacts;
+mod edge;
 mod form;
 mod parts;
 mod passes;
+mod price;
 mod rebuild;
 mod sight;
 mod state;
@@ -24,18 +26,11 @@ pub use parts::Parts;
 pub use sight::Sight;
 use state::{State, Tolerance};
 
-pub(crate) fn tune(name: &str, default: f32) -> f32 {
-    std::env::var(name).map_or(default, |v| v.parse().unwrap())
-}
-macro_rules! tunable {
-    ($name:ident = $v:expr) => {
-        static $name: std::sync::LazyLock<f32> = std::sync::LazyLock::new(|| super::tune(stringify!($name), $v));
-    };
-}
-pub(crate) use tunable;
-
 /// How many times its root-mean-square error the surface around a vertex may be off.
 const PEAK_OVER_MEAN: f32 = 3.0;
+/// Under a budget: how far a surface and a border have moved when they are plainly wrong, in mean edges.
+const SURFACE_TOLERANCE: f32 = 0.4;
+const BORDER_TOLERANCE: f32 = 0.5;
 
 /// A scene with fewer triangles.
 #[derive(Clone, Debug)]
@@ -60,7 +55,11 @@ impl Parts<'_> {
     /// The scene in at most `budget` drawn triangles.
     pub fn in_budget(&self, budget: u64, sight: &Sight, progress: &Progress) -> Result<Reduced, Cancelled> {
         let edge = (2.0 * sight.area() / budget.max(1) as f32).sqrt().max(1e-6);
-        let tolerance = Tolerance { surface: tune("SURFACE", 1.0) * edge, border: tune("BORDER", 0.2) * edge, mean_cost: f32::INFINITY };
+        let tolerance = Tolerance {
+            surface: SURFACE_TOLERANCE * edge,
+            border: BORDER_TOLERANCE * edge,
+            mean_cost: f32::MAX,
+        };
         let mut state = State::new(self, sight, tolerance);
         state.reduce(budget, progress)?;
         let may_have_cracks = state.drawn > budget;

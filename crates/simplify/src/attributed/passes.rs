@@ -5,12 +5,12 @@ use meshkiln_geometry::topology::NONE;
 use meshkiln_geometry::{Cancelled, Groups, Progress};
 use rayon::prelude::*;
 
-use super::collapse::Edge;
+use super::edge::Edge;
 use super::state::State;
-use super::tunable;
 
-tunable!(MOST_SHARE = 0.125);
-/// The least share of the edges that a pass tries, so that the last few passes are worth their cost.
+/// The most and the least share of the edges that a pass tries. More would stray from the order of price, and with
+/// less the last few passes would not be worth their cost.
+const MOST_SHARE: f32 = 0.125;
 const LEAST_SHARE: f32 = 0.005;
 /// Points that are priced as one task.
 const GRAIN: usize = 2048;
@@ -26,14 +26,16 @@ impl State<'_> {
         while self.drawn > budget {
             progress.report("simplify", (at_first - self.drawn) as f32 / (at_first - budget) as f32)?;
             let fans = self.fans();
-            offers.retain(|(price, ends)| *price != NONE && !ends.iter().any(|&end| has_changed[end as usize]));
+            offers
+                .retain(|(price, ends)| *price != NONE && !ends.iter().any(|&end| has_changed[end as usize]));
             self.add_offers(&fans, &has_changed, &mut offers);
             has_changed.fill(false);
             if offers.is_empty() {
                 break;
             }
             // An edge takes two triangles with it, and there are three edges to two triangles.
-            let share = ((self.drawn - budget) as f32 / self.drawn as f32 / 3.0).clamp(LEAST_SHARE, *MOST_SHARE);
+            let share =
+                ((self.drawn - budget) as f32 / self.drawn as f32 / 3.0).clamp(LEAST_SHARE, MOST_SHARE);
             let last = (offers.len() as f32 * share) as usize;
             let limit = offers.select_nth_unstable(last).1.0;
             offers[..last].par_sort_unstable();
@@ -65,7 +67,8 @@ impl State<'_> {
         let price = |(chunk, flags): (usize, &[bool])| {
             let (mut offers, mut edge, mut neighbours) = (Vec::new(), Edge::default(), Vec::new());
             for (point, _) in ((chunk * GRAIN) as u32..).zip(flags).filter(|(_, has_changed)| **has_changed) {
-                let around = self.fan(fans, point).flat_map(|(_, wedges)| wedges).map(|wedge| self.point_of(wedge));
+                let around =
+                    self.fan(fans, point).flat_map(|(_, wedges)| wedges).map(|wedge| self.point_of(wedge));
                 neighbours.extend(around.filter(|&other| other > point || !has_changed[other as usize]));
                 neighbours.sort_unstable();
                 neighbours.dedup();
@@ -76,6 +79,8 @@ impl State<'_> {
             }
             offers
         };
-        offers.extend(has_changed.par_chunks(GRAIN).enumerate().map(price).collect::<Vec<_>>().into_iter().flatten());
+        offers.extend(
+            has_changed.par_chunks(GRAIN).enumerate().map(price).collect::<Vec<_>>().into_iter().flatten(),
+        );
     }
 }

@@ -19,7 +19,8 @@ impl State<'_> {
             has_moved[wedge.point as usize] |= all.point_of[wedge.anchor as usize] != wedge.point;
         }
         let normals = self.normals();
-        let parts: Vec<u32> = self.triangles.iter().map(|triangle| wedges[triangle[0] as usize].part).collect();
+        let parts: Vec<u32> =
+            self.triangles.iter().map(|triangle| wedges[triangle[0] as usize].part).collect();
         let of_part = Groups::by_label(all.parts.len(), &parts);
         let rebuilt = |(number, part): (usize, &Part)| {
             let own = |&triangle: &u32| self.triangles[triangle as usize];
@@ -73,21 +74,25 @@ impl State<'_> {
         normals: &[Vec3],
     ) -> Primitive {
         let (first, channels) = (part.vertices.start, &self.channels);
-        let anchors: Vec<u32> =
-            vertices.iter().map(|&vertex| self.wedges[first + vertex as usize].anchor - first as u32).collect();
+        let anchors: Vec<u32> = vertices
+            .iter()
+            .map(|&vertex| self.wedges[first + vertex as usize].anchor - first as u32)
+            .collect();
         let mut result = part.primitive.select_vertices(&anchors, indices);
         for (index, &vertex) in vertices.iter().enumerate() {
             let wedge = first + vertex as usize;
             let point = self.wedges[wedge].point as usize;
             if let Some(to_mesh) = part.to_mesh.filter(|_| has_moved[point]) {
-                result.positions[index] = to_mesh.transform_point3(self.points[point].position.as_dvec3()).as_vec3();
+                result.positions[index] =
+                    to_mesh.transform_point3(self.points[point].position.as_dvec3()).as_vec3();
             }
             if let Some(normal) = result.normals.get_mut(index) {
                 *normal = normals[wedge];
             }
             if let Some(tangent) = result.tangents.get_mut(index) {
                 let (old, normal) = (part.primitive.tangents[vertex as usize], normals[wedge]);
-                *tangent = old.truncate().reject_from_normalized(normal).normalize_or(old.truncate()).extend(old.w);
+                *tangent =
+                    old.truncate().reject_from_normalized(normal).normalize_or(old.truncate()).extend(old.w);
             }
             for (set, uvs) in result.uv_sets.iter_mut().enumerate().filter(|(_, uvs)| !uvs.is_empty()) {
                 uvs[index] = Vec2::from(self.values(wedge, channels.uvs.start + 2 * set));

@@ -3,26 +3,28 @@
 use std::f64::consts::TAU;
 
 use glam::{DVec2, DVec3, Vec3, Vec3A, Vec4};
-use meshkiln_kernels::{DOUBLE_SIDED, Hit, MISS, Ray, Surfaces, UNLIT, luminance};
+use meshkiln_kernels::{ALPHA_BLEND, ALPHA_MASK, DOUBLE_SIDED, Hit, MISS, Ray, Surfaces, UNLIT, luminance};
 use meshkiln_scene::FlatMesh;
 use meshkiln_trace::PackedModel;
 use rayon::prelude::*;
 
 use super::parts::Parts;
-use super::tunable;
+use super::state::COLOUR_COST;
 
 const RAYS_A_VIEW: u32 = 512;
 const FIRST_VIEWS: u32 = 64;
 const MOST_VIEWS: u32 = 8192;
 const MOST_LAYERS: usize = 12;
-tunable!(HITS = 12.0);
-tunable!(HIDDEN = 0.02);
-tunable!(STEP = 0.004);
-tunable!(TEXTURE = 1.0);
-tunable!(SHADING = 1.0);
-tunable!(DARK = 0.15);
-tunable!(TRUST = 4.0);
-tunable!(BUMP = 0.3);
+/// Rays that meet the model, for each triangle of the budget.
+const HITS_A_TRIANGLE: f32 = 12.0;
+/// A triangle's own rays count as much as its surroundings' when it is large enough for this many.
+const TRUSTED_HITS: f32 = 4.0;
+/// What a hidden surface counts for, beside one in the open. It may still be looked at, as a room is from inside.
+const HIDDEN: f32 = 0.03;
+/// The length over which a texture's contrast is taken, as a share of the model's size: about two pixels.
+const STEP: f32 = 0.004;
+/// What shading counts for on black, which still has highlights, beside one more on white.
+const SHADING_OF_BLACK: f32 = 0.15;
 
 /// What errors on one triangle cost. A cost of one is that of a unit of area in a plainly wrong colour.
 #[derive(Clone, Copy, Debug)]
@@ -53,7 +55,7 @@ impl Sight {
         };
         let mut views = look(0..FIRST_VIEWS);
         let hits_a_view = views.iter().map(Vec::len).sum::<usize>() as f32 / FIRST_VIEWS as f32;
-        let wanted = *HITS * budget.clamp(4_000, 50_000) as f32 / hits_a_view.max(1.0);
+        let wanted = HITS_A_TRIANGLE * budget.clamp(4_000, 50_000) as f32 / hits_a_view.max(1.0);
         views.extend(look(FIRST_VIEWS..(wanted as u32).min(MOST_VIEWS)));
 
         // A surface in the open shows a quarter of its area to the mean view, and each view covers a disc.
@@ -63,7 +65,7 @@ impl Sight {
         for &(triangle, sighting) in views.iter().flatten() {
             sums[triangle] += (sighting * a_hit).extend(0.0);
         }
-        let (pooled, trusted) = (pooled(all, &sums), *TRUST * a_hit);
+        let (pooled, trusted) = (pooled(all, &sums), TRUSTED_HITS * a_hit);
         let mut notices = Vec::with_capacity(sums.len());
         for part in &all.parts {
             let whole: Vec4 = sums[part.triangles.clone()].iter().sum();
@@ -71,7 +73,7 @@ impl Sight {
             notices.extend(part.triangles.clone().map(|triangle| {
                 // A triangle too small for many rays goes by its surroundings.
                 let sum = sums[triangle] + pooled[triangle] * trusted;
-                let density = sum / sum.w.max(1e-30) + usual * (*HIDDEN * part.copies as f32);
+                let density = sum / sum.w.max(1e-30) + usual * (HIDDEN * part.copies as f32);
                 let seen = density.x * sums[triangle].w;
                 Notice { seen, sliding: density.y / density.x, shading: density.z / density.x }
             }));
@@ -135,7 +137,7 @@ impl Viewer<'_> {
                     continue;
                 }
                 let (triangle, transmission) = self.origin_of(&hit);
-                let (costs, alpha) = costs_at(&surfaces, &hit, index as usize % 3, *STEP * bounds.size());
+                let (costs, alpha) = costs_at(&surfaces, &hit, index as usize % 3, STEP * bounds.size());
                 sightings.push((triangle, costs * clear));
                 clear *= 1.0 - alpha * (1.0 - 0.8 * transmission);
             }
@@ -165,17 +167,19 @@ fn costs_at(surfaces: &Surfaces, hit: &Hit, corner: usize, step: f32) -> (Vec3, 
     let mut places =
         [*hit, Hit { weights: hit.weights + along, ..*hit }].map(|hit| surfaces.place(&hit, step * step));
     let colour = surfaces.base_colour(&mut places[0]);
-    let is_cut_out = material.flags & (meshkiln_kernels::ALPHA_MASK | meshkiln_kernels::ALPHA_BLEND) != 0;
+    let is_cut_out = material.flags & (ALPHA_MASK | ALPHA_BLEND) != 0;
     let [here, there] = places.map(|mut place| {
         let base = material.base_colour * surfaces.texture(&material.base_colour_texture, &mut place);
         let glow = material.emissive * surfaces.texture(&material.emissive_texture, &mut place);
         let alpha = if is_cut_out { base.w } else { 1.0 };
-        let shown = (Vec3A::from_vec4(base + glow).clamp(Vec3A::ZERO, Vec3A::ONE).sqrt() * alpha).extend(alpha);
+        let shown =
+            (Vec3A::from_vec4(base + glow).clamp(Vec3A::ZERO, Vec3A::ONE).sqrt() * alpha).extend(alpha);
         (shown, surfaces.texture(&material.normal_texture, &mut place) * material.normal_scale)
     });
     let brightness = luminance(Vec3A::from_vec4(colour));
-    let shading = if material.flags & UNLIT == 0 { *SHADING * (*DARK + brightness) } else { 0.0 };
-    let contrast = 5.0 * here.0.distance_squared(there.0) + *BUMP * 4.0 * shading * here.1.distance_squared(there.1);
+    let shading = if material.flags & UNLIT == 0 { SHADING_OF_BLACK + brightness } else { 0.0 };
+    let contrast =
+        COLOUR_COST * here.0.distance_squared(there.0) + shading * here.1.distance_squared(there.1);
     let shows = colour.w.max(0.1);
-    (Vec3::new(shows, *TEXTURE * contrast / (step * step), shows * shading), colour.w)
+    (Vec3::new(shows, contrast / (step * step), shows * shading), colour.w)
 }

@@ -12,12 +12,11 @@ use super::channels::{Channels, NORMAL};
 use super::form::{Form, Linear};
 use super::parts::{Part, Parts};
 use super::sight::{Notice, Sight};
-use super::tunable;
 
-tunable!(COLOUR = 5.0);
-tunable!(STEEP = 1.0);
-tunable!(RELIEF = 0.5);
-tunable!(SEAM = 1.0);
+/// The cost of a squared change in a colour's channel.
+pub const COLOUR_COST: f32 = 5.0;
+/// The share of a surface's rise that shows as a slide of its texture, squared, over all views.
+const PARALLAX: f32 = 0.5;
 /// How much sliding counts for UVs with no texture or an even one, beside moving the surface as far.
 const BLANK_SLIDING: f32 = 0.003;
 /// The most length in the frame that a unit of UV is taken to stand for, as on a palette.
@@ -78,8 +77,13 @@ pub struct State<'a> {
 impl<'a> State<'a> {
     pub fn new(all: &'a Parts<'a>, sight: &Sight, tolerance: Tolerance) -> Self {
         let channels = Channels::of(all);
-        let point =
-            |&at: &glam::Vec3| Point { position: at.into(), error: Form::ZERO, area: 0.0, seen: 0.0, is_fixed: false };
+        let point = |&at: &glam::Vec3| Point {
+            position: at.into(),
+            error: Form::ZERO,
+            area: 0.0,
+            seen: 0.0,
+            is_fixed: false,
+        };
         let mut state = Self {
             all,
             is_shown: all.parts.iter().map(|part| shown_channels(all, part, &channels)).collect(),
@@ -138,7 +142,9 @@ impl<'a> State<'a> {
             return 1.0;
         }
         let fits = self.row(wedges[0]).iter().zip(self.row(wedges[1])).zip(&self.is_shown[a.part as usize]);
-        let costs = fits.filter(|pair| *pair.1).map(|((a, b), _)| (a.weight + b.weight) * (a.value() - b.value()).powi(2));
+        let costs = fits
+            .filter(|pair| *pair.1)
+            .map(|((a, b), _)| (a.weight + b.weight) * (a.value() - b.value()).powi(2));
         (costs.sum::<f32>() / (a.seen + b.seen).max(1e-30)).min(1.0)
     }
 
@@ -162,7 +168,7 @@ impl<'a> State<'a> {
             self.wedges[wedge as usize].seen += seen;
             let point = &mut self.points[self.wedges[wedge as usize].point as usize];
             (point.area, point.seen) = (point.area + twice_area / 6.0, point.seen + seen);
-            point.error.add_square(normal.extend(0.0), seen * (moving + *RELIEF * notice.sliding));
+            point.error.add_square(normal.extend(0.0), seen * (moving + PARALLAX * notice.sliding));
         }
         let is_shown = &self.is_shown[self.wedges[triangle[0] as usize].part as usize];
         for (channel, &is_shown) in is_shown.iter().enumerate() {
@@ -176,12 +182,14 @@ impl<'a> State<'a> {
                 moving
             } else {
                 // Beside a narrow bevel a normal stops turning, where its linear function would go on for ever.
-                slope /= (slope.length() * *STEEP * self.tolerance.border).max(1.0);
-                if NORMAL.contains(&channel) { notice.shading } else { *COLOUR }
+                slope /= (slope.length() * self.tolerance.border).max(1.0);
+                if NORMAL.contains(&channel) { notice.shading } else { COLOUR_COST }
             };
             for wedge in triangle.map(|wedge| wedge as usize) {
-                let (fit, point) = (&mut self.fits[wedge * count + channel], self.wedges[wedge].point as usize);
-                *fit = fit.merged(Linear::new(slope, fit.value(), seen * cost), &mut self.points[point].error);
+                let (fit, point) =
+                    (&mut self.fits[wedge * count + channel], self.wedges[wedge].point as usize);
+                *fit =
+                    fit.merged(Linear::new(slope, fit.value(), seen * cost), &mut self.points[point].error);
             }
         }
     }
@@ -198,13 +206,15 @@ impl<'a> State<'a> {
                 if opposite == ends {
                     return None;
                 }
-                contrast = *SEAM * (self.contrast([ends[0], opposite[0]]) + self.contrast([ends[1], opposite[1]])) / 4.0;
+                contrast =
+                    (self.contrast([ends[0], opposite[0]]) + self.contrast([ends[1], opposite[1]])) / 4.0;
             }
             let corners = self.corners(self.triangles[edge / 3]);
             let along = corners[(edge + 1) % 3] - corners[edge % 3];
             let across = (corners[1] - corners[0]).cross(corners[2] - corners[0]);
             let (Tolerance { surface, border, .. }, area) = (self.tolerance, across.length() / 2.0);
-            let cost = contrast * notice(edge / 3).seen * (along.length() / (area * border) + surface.powi(-2));
+            let cost =
+                contrast * notice(edge / 3).seen * (along.length() / (area * border) + surface.powi(-2));
             let inward = across.try_normalize()?.cross(along).try_normalize()?;
             (area > 1e-16).then_some((ends, inward, cost / 2.0))
         };
