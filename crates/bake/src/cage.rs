@@ -48,10 +48,8 @@ pub fn facets(
     {
         return Err(Error::Cage { cage: cage.triangles.len(), target: mesh.triangles.len() });
     }
-    let (own, reaches) = rayon::join(
-        || Tracer::new(mesh),
-        || measured_reaches(source, mesh, &triangles, options.wraps_source),
-    );
+    let (own, reaches) =
+        rayon::join(|| Tracer::new(mesh), || measured_reaches(source, mesh, &triangles, options));
 
     let facet = |(&triangle, reach): (&u32, f32)| {
         let (vertices, corners) =
@@ -86,7 +84,7 @@ pub fn facets(
 }
 
 /// For each triangle, a distance that clears the source around it.
-fn measured_reaches(source: &Tracer, mesh: &TriangleMesh, triangles: &[u32], wraps_source: bool) -> Vec<f32> {
+fn measured_reaches(source: &Tracer, mesh: &TriangleMesh, triangles: &[u32], options: &Options) -> Vec<f32> {
     let gap = |&triangle: &u32| {
         let ([a, b, c], mut guess) = (mesh.corners(triangle as usize), MISS);
         let distances = [(a + b + c) / 3.0, a.midpoint(b), b.midpoint(c), c.midpoint(a)].map(|point| {
@@ -98,8 +96,8 @@ fn measured_reaches(source: &Tracer, mesh: &TriangleMesh, triangles: &[u32], wra
     };
     let gaps: Vec<f32> = triangles.par_iter().with_min_len(256).map(gap).collect();
     let typical = *gaps.clone().select_nth_unstable_by(gaps.len() * 3 / 4, f32::total_cmp).1;
-    let size = source.bounds().size();
-    let least = if wraps_source {
+    let size = options.source_size.unwrap_or(source.bounds().size());
+    let least = if options.wraps_source {
         (6.0 * typical).clamp(LEAST_WRAPPED_REACH * size, LEAST_REACH * size)
     } else {
         LEAST_REACH * size

@@ -9,6 +9,7 @@ mod layers;
 mod light;
 mod maps;
 mod shrink;
+mod survey;
 mod texels;
 mod tiles;
 mod vertices;
@@ -23,6 +24,7 @@ use meshkiln_compute::{Device, Resident};
 use meshkiln_geometry::{Cancelled, Progress, TriangleMesh};
 use meshkiln_kernels::{CORE, Encoding, FOLD, Facet, Facets, RefineTexel, SampleTexel, Transfer, UNLIT};
 use meshkiln_trace::PackedModel;
+pub use survey::{Measure, SurveyOptions, survey};
 pub use vertices::{Painted, paint_vertices};
 
 /// Why nothing was baked.
@@ -103,6 +105,8 @@ pub struct Options<'a> {
     /// Whether the target was made from the source's outer surface, as by the remesher. Rays can then start
     /// nearer to it, and pick up less of the parts beside it.
     pub wraps_source: bool,
+    /// The size that the least reach follows, if not that of the source's bounds.
+    pub source_size: Option<f32>,
     /// Whether the core material stands in for clearcoat, sheen, specular and transmission, which otherwise get
     /// extensions and maps of their own if the source has them.
     pub core_materials: bool,
@@ -120,6 +124,7 @@ impl Default for Options<'_> {
             max_distance: None,
             cage: None,
             wraps_source: false,
+            source_size: None,
             core_materials: false,
             may_shrink: false,
             refines: true,
@@ -148,6 +153,14 @@ impl Source {
 }
 
 impl Target<'_> {
+    fn check_for_maps(&self, side: u32) -> Result<(), Error> {
+        let vertices = self.mesh.positions.len();
+        if self.uvs.len() != vertices || self.tangents.len() != vertices || !(1..=16_384).contains(&side) {
+            return Err(Error::Target("baking maps needs UVs, tangents and a texture size from 1 to 16,384"));
+        }
+        Ok(())
+    }
+
     /// The indices of the triangles to bake.
     fn triangles(&self) -> Vec<u32> {
         self.only.map_or_else(|| (0..self.mesh.triangles.len() as u32).collect(), <[u32]>::to_vec)
@@ -172,13 +185,7 @@ pub fn bake(
     progress: &Progress,
 ) -> Result<Baked, Error> {
     progress.report("bake", 0.0)?;
-    let vertices = target.mesh.positions.len();
-    if target.uvs.len() != vertices
-        || target.tangents.len() != vertices
-        || !(1..=16_384).contains(&options.texture)
-    {
-        return Err(Error::Target("baking maps needs UVs, tangents and a texture size from 1 to 16,384"));
-    }
+    target.check_for_maps(options.texture)?;
     let (facets, tiles) = rayon::join(
         || cage::facets(source.model.tracer(), target, options, Some(options.texture)),
         || tiles::Tiles::new(target, options.texture),

@@ -27,6 +27,18 @@ pub struct Maps {
     pub ao: bool,
     /// The light that reaches the surface, traced.
     pub lightmap: bool,
+    /// Normals in the model's space.
+    pub object_normal: bool,
+    /// How far the source lies outside the surface.
+    pub height: bool,
+    /// The source's mean curvature.
+    pub curvature: bool,
+    /// How deep the source is under its surface.
+    pub thickness: bool,
+    /// Where the source's surface is.
+    pub position: bool,
+    /// A colour for each of the source's materials.
+    pub material_id: bool,
 }
 
 impl Default for Maps {
@@ -37,8 +49,20 @@ impl Default for Maps {
 
 impl Maps {
     /// No map.
-    pub const NONE: Self =
-        Self { colour: false, normal: false, orm: false, emissive: false, ao: false, lightmap: false };
+    pub const NONE: Self = Self {
+        colour: false,
+        normal: false,
+        orm: false,
+        emissive: false,
+        ao: false,
+        lightmap: false,
+        object_normal: false,
+        height: false,
+        curvature: false,
+        thickness: false,
+        position: false,
+        material_id: false,
+    };
     /// Colour alone.
     pub const COLOUR: Self = Self { colour: true, ..Self::NONE };
 
@@ -50,6 +74,16 @@ impl Maps {
     /// Whether any is made by tracing light.
     pub fn has_light(self) -> bool {
         self.ao || self.lightmap
+    }
+
+    /// Whether any describes the source's shape or parts. No material can hold those.
+    pub fn has_shape(self) -> bool {
+        self.object_normal
+            || self.height
+            || self.curvature
+            || self.thickness
+            || self.position
+            || self.material_id
     }
 
     pub(crate) fn folds(self) -> bool {

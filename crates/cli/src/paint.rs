@@ -67,6 +67,20 @@ enum Map {
     Ao,
     /// The light that reaches the surface, as OUT_lightmap.exr and .png
     Lightmap,
+    /// Normals in the model's space (bake only)
+    #[value(alias = "object_normal")]
+    ObjectNormal,
+    /// How far the source lies outside the surface (bake only)
+    Height,
+    /// The source's mean curvature (bake only)
+    Curvature,
+    /// How deep the source is under its surface (bake only)
+    Thickness,
+    /// Where the source's surface is (bake only)
+    Position,
+    /// A colour for each of the source's materials (bake only)
+    #[value(alias = "material_id")]
+    MaterialId,
 }
 
 impl AtlasArgs {
@@ -89,6 +103,12 @@ impl PaintArgs {
             emissive: has(Map::Emissive),
             ao: has(Map::Ao),
             lightmap: has(Map::Lightmap),
+            object_normal: has(Map::ObjectNormal),
+            height: has(Map::Height),
+            curvature: has(Map::Curvature),
+            thickness: has(Map::Thickness),
+            position: has(Map::Position),
+            material_id: has(Map::MaterialId),
         };
         let light = LightOptions::default();
         PaintOptions {
@@ -132,5 +152,6 @@ pub fn paint_line(paint: &PaintReport) -> Option<String> {
         (paint.texels > 0).then(|| format!("; {missed:.2}% of texels fell back to the closest point"));
     let light = paint.light_uv_set.map(|set| format!("; light is in UV set {set}"));
     let notes: String = missed.into_iter().chain(light).collect();
-    (!notes.is_empty()).then(|| format!("baked on {}: {maps}{notes}", paint.device))
+    (!notes.is_empty() || !paint.loose_maps.is_empty())
+        .then(|| format!("baked on {}: {maps}{notes}", paint.device))
 }

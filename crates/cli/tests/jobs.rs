@@ -1,4 +1,4 @@
-//! `remesh`, `unwrap` and `bake` as a user runs them.
+//! `remesh`, `simplify`, `unwrap` and `bake` as a user runs them.
 
 use std::fs;
 use std::process::Output;
@@ -36,6 +36,12 @@ fn one_job_feeds_the_next() {
     assert!(
         report(&folder, "bake high.glb low.glb -o baked.glb --texture 128 --cage 2%")["charts"].is_number()
     );
+    let fewer = report(&folder, "simplify high.glb -o fewer.glb --triangles 300");
+    assert!((298..=300).contains(&fewer["triangles"].as_u64().unwrap()));
+    let shape = report(&folder, "bake fewer.glb -o own.glb --texture 64 --maps thickness --map-format exr");
+    assert!(
+        shape["loose_maps"][0]["name"] == "thickness" && folder.path().join("own_thickness.exr").exists()
+    );
 }
 
 #[test]
@@ -69,6 +75,12 @@ fn a_failure_names_its_cause_and_changes_no_file() {
         ("remesh in.glb -o out.glb --thickness 90%", 2, "--thickness"),
         ("remesh in.glb -o out.glb --no-simplify --triangles 100", 2, "--no-simplify"),
         ("bake in.glb in.glb -o out.glb --paint none", 2, "--paint"),
+        ("bake in.glb in.glb -o out.glb --map-format exr", 2, "--loose-maps"),
+        ("bake in.glb in.glb -o out.glb --maps height --directx", 2, "--directx"),
+        ("remesh in.glb -o out.glb --maps height", 2, "--maps"),
+        ("simplify in.glb -o out.glb --triangles 0", 2, "--triangles"),
+        ("simplify empty.gltf -o out.glb", 1, "empty.gltf: there are no triangles"),
+        ("simplify in.glb -o in.glb", 1, "in.glb"),
         ("remesh cut.glb -o out.glb", 1, "cut.glb"),
         ("remesh absent.glb -o out.glb", 1, "absent.glb"),
         ("remesh empty.gltf -o out.glb", 1, "empty.gltf: the model has no triangles"),

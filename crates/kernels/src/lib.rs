@@ -33,6 +33,7 @@ mod portable {
     pub mod signals;
     pub mod spatial;
     pub mod surface;
+    pub mod survey;
     pub mod temporal;
     pub mod texture;
     pub mod triangle;
@@ -44,7 +45,7 @@ pub use interface::{Binding, BindingKind, Kernel, Paged, Resource, Slot};
 pub use portable::{
     atlas::*, bake::*, bsdf::*, bvh::*, camera::*, film::*, ggx::*, ground::*, layers::*, lights::*,
     lobes::*, material::*, maths::*, path::*, pixel::*, preview::*, probe::*, projection::*, sequence::*,
-    shot::*, signals::*, spatial::*, surface::*, temporal::*, texture::*, triangle::*, world::*,
+    shot::*, signals::*, spatial::*, surface::*, survey::*, temporal::*, texture::*, triangle::*, world::*,
 };
 
 /// Every kernel, as one WGSL module.

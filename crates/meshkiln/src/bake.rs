@@ -1,16 +1,17 @@
 //! Bakes one model onto another.
 
-use glam::DVec3;
-use meshkiln_bake::Target;
-use meshkiln_geometry::topology::number_distinct;
-use meshkiln_scene::{FlatMesh, Material, Radiance, Scene, Topology};
+use meshkiln_scene::{Material, Radiance, Scene, Topology};
 use serde::Serialize;
 
+use crate::bake_setup::{High, Low};
 use crate::lightmap::add_light;
 use crate::normals::{CREASE, with_normals};
-use crate::source::Source;
+use crate::pairing::Pairs;
+use crate::survey::add_survey;
 use crate::unwrap::unwrap_scene;
-use crate::{AtlasReport, Error, Paint, PaintOptions, PaintReport, Runtime, Seconds};
+use crate::{
+    AtlasReport, Error, Length, LooseOptions, Paint, PaintOptions, PaintReport, Pairing, Runtime, Seconds,
+};
 
 /// How to bake.
 #[derive(Clone, Copy, Debug, Default)]
@@ -21,6 +22,34 @@ pub struct BakeOptions<'a> {
     pub cage: Option<&'a Scene>,
     /// What lights a lightmap, in place of an even sky.
     pub environment: Option<&'a Radiance>,
+    /// Which parts of the high model each part of the low one is baked from. Maps of light ignore it.
+    pub pairing: Pairing,
+    /// The most thickness that the thickness map tells apart; by default a fifth of the high model's size.
+    pub thickness_distance: Option<Length>,
+    /// Which maps become files of their own.
+    pub loose: LooseOptions,
+}
+
+impl BakeOptions<'_> {
+    /// Refuses what is out of range or would do nothing, and starts the GPU if it will be needed.
+    pub(crate) fn start(&self, runtime: &Runtime) -> Result<(), Error> {
+        let (PaintOptions { mode, maps, .. }, loose) = (self.paint, self.loose);
+        let has_files = maps.has_shape() || maps.lightmap || loose.all || loose.directx;
+        let faults = [
+            (mode == Paint::None, "paint", "none leaves `bake` nothing to do; choose texture or vertex"),
+            (mode == Paint::Vertex && has_files, "paint", "vertex makes no maps to write; choose texture"),
+            (loose.directx && !maps.normal, "directx", "needs normal among the --maps"),
+            (
+                loose.format.is_some() && !has_files,
+                "map-format",
+                "is for maps beside the model; add --loose-maps",
+            ),
+        ];
+        match faults.into_iter().find(|fault| fault.0) {
+            Some((_, option, cause)) => Err(Error::option(option, cause)),
+            None => self.paint.start(runtime),
+        }
+    }
 }
 
 /// What [`bake`] did.
@@ -30,6 +59,8 @@ pub struct BakeReport {
     pub source_triangles: usize,
     /// Triangles in the low model, likewise.
     pub triangles: usize,
+    /// The pairs of parts that were each baked by themselves.
+    pub pairs: u32,
     /// The atlas, if the low model had to be unwrapped.
     #[serde(flatten)]
     pub atlas: Option<AtlasReport>,
@@ -46,8 +77,8 @@ pub struct BakeReport {
 /// It keeps its nodes, skins, animations, UVs, normals and tangents, and gains whichever of the last three it
 /// lacks. Each of its materials gets maps of its own; if it has to be unwrapped, it gets one material.
 ///
-/// Maps of light share one atlas, in a UV set that is added if none will do. If they are all that is asked for,
-/// `low` keeps its materials, and `high` may be `low` itself.
+/// Maps of light share one atlas, in a UV set that is added if none will do. If only they and maps of shape
+/// are asked for, `low` keeps its materials, and `high` may be `low` itself.
 pub fn bake(
     high: &Scene,
     low: &Scene,
@@ -55,12 +86,10 @@ pub fn bake(
     runtime: &Runtime,
 ) -> Result<(Scene, BakeReport), Error> {
     let paint = &options.paint;
-    if paint.mode == Paint::None {
-        return Err(Error::option("paint", "none leaves `bake` nothing to do; choose texture or vertex"));
-    }
-    paint.start(runtime)?;
-    let (mut result, mut report) = if paint.maps.has_materials() || !paint.maps.has_light() {
-        bake_materials(high, low, options, runtime)?
+    options.start(runtime)?;
+    let is_restyled = paint.maps.has_materials() || !(paint.maps.has_light() || paint.maps.has_shape());
+    let (mut result, mut report) = if is_restyled || paint.maps.has_shape() {
+        bake_surface(high, low, is_restyled, options, runtime)?
     } else {
         let [source_triangles, triangles] = [high, low].map(|scene| scene.triangle_count() as usize);
         (low.clone(), BakeReport { source_triangles, triangles, ..BakeReport::default() })
@@ -74,47 +103,62 @@ pub fn bake(
     Ok((result, report))
 }
 
-fn bake_materials(
+/// Bakes all but light. Unless it `is_restyled`, `low` keeps its materials.
+fn bake_surface(
     high: &Scene,
     low: &Scene,
+    is_restyled: bool,
     options: &BakeOptions,
     runtime: &Runtime,
 ) -> Result<(Scene, BakeReport), Error> {
     let (paint, mut report) = (&options.paint, BakeReport::default());
-    let prepare = || {
-        let source = Source::new(high)?;
-        let model = source.prepare()?;
-        let has_surface = !source.flat.mesh.triangles.is_empty();
-        if has_surface { Ok((source, model)) } else { Err(Error::from(meshkiln_bake::Error::NoSurface)) }
-    };
-    let (prepared, completed) =
-        report.seconds.time("prepare", || rayon::join(prepare, || completed(low, paint, runtime)));
-    let (source, model) = prepared.map_err(|error| error.in_file_of(high))?;
+    let pairs = Pairs::find(high, low, options.pairing)?;
+    let (from, completed) = report.seconds.time("prepare", || {
+        rayon::join(|| High::new(high, pairs, options), || completed(low, is_restyled, paint, runtime))
+    });
+    let from = from.map_err(|error| error.in_file_of(high))?;
     let (mut result, atlas) = completed.map_err(|error| error.in_file_of(low))?;
+    let onto = Low::new(&result, &from, options)?;
 
-    let beside_source =
-        |scene: &Scene| Ok::<_, Error>(moved(scene.flatten()?, source.flat.origin, source.scale.factor));
-    let (flat, cage) = (beside_source(&result)?, options.cage.map(beside_source).transpose()?);
-    let bake_options = paint.bake_options(source.scale, cage.as_ref().map(|cage| &cage.mesh))?;
-    let (set_of_part, first_parts) = number_distinct(flat.parts.iter().map(|part| part.material));
-    let mut sets = vec![Vec::new(); first_parts.len().max(1)];
-    for (part, &set) in flat.parts.iter().zip(&set_of_part) {
-        sets[set as usize].extend(part.triangles.start as u32..part.triangles.end as u32);
+    let mut loose = PaintReport::default();
+    if !options.measures().is_empty() {
+        let survey = || add_survey((&from, &onto), &result, options, runtime, &mut loose);
+        report.seconds.time("survey", survey).map_err(|error| error.in_file_of(low))?;
     }
-    let uvs = flat.uv_sets.first().map_or(&[][..], Vec::as_slice);
-    let whole =
-        Target { mesh: &flat.mesh, normals: &flat.normals, tangents: &flat.tangents, uvs, only: None };
-    let targets: Vec<_> = sets.iter().map(|triangles| Target { only: Some(triangles), ..whole }).collect();
-    let painted = report.seconds.time("bake", || paint.paint(&model, &targets, &bake_options, runtime));
-    let painting = painted.map_err(|error| error.in_file_of(low))?;
+    if is_restyled {
+        let restyle = || restyle(&mut result, (&from, &onto), options, runtime);
+        report.paint = report.seconds.time("bake", restyle).map_err(|error| error.in_file_of(low))?;
+        loose.maps.retain(|name| !report.paint.maps.contains(name));
+        report.paint.maps.extend(loose.maps);
+        report.paint.loose_maps = loose.loose_maps;
+    } else {
+        report.paint = loose;
+    }
+    result.copyright = result.copyright.or_else(|| high.copyright.clone());
+    result.source.files.extend(
+        high.source.files.iter().chain(options.cage.iter().flat_map(|cage| &cage.source.files)).cloned(),
+    );
+    let [source_triangles, triangles] = [&from.source.flat, &onto.flat].map(|flat| flat.mesh.triangles.len());
+    let pairs = from.pairs.map_or(0, |pairs| pairs.count);
+    Ok((result, BakeReport { source_triangles, triangles, pairs, atlas, ..report }))
+}
 
+/// Gives `result`, which `low` was made from, baked materials in place of its own.
+fn restyle(
+    result: &mut Scene,
+    (high, low): (&High, &Low),
+    options: &BakeOptions,
+    runtime: &Runtime,
+) -> Result<PaintReport, Error> {
+    let Low { flat, set_of_part, first_parts, .. } = low;
+    let painting = options.paint.paint(&high.model, &low.targets(), &low.rays(high, options)?, runtime)?;
     let restyled = |(material, &part): (Material, &u32)| {
         let old = flat.parts[part as usize].material.map(|index| &result.materials[index]);
         let (name, double_sided) =
             old.map_or((material.name.clone(), false), |old| (old.name.clone(), old.double_sided));
-        Material { name, double_sided, unlit: source.unlit, ..material }
+        Material { name, double_sided, unlit: high.source.unlit, ..material }
     };
-    result.materials = painting.materials.into_iter().zip(&first_parts).map(restyled).collect();
+    result.materials = painting.materials.into_iter().zip(first_parts).map(restyled).collect();
     result.images = painting.images;
     result
         .meshes
@@ -122,23 +166,19 @@ fn bake_materials(
         .flat_map(|mesh| &mut mesh.primitives)
         .for_each(|primitive| primitive.material = None);
     // In reverse, so that the first copy of an instanced mesh gives it its colours.
-    for (part, &set) in flat.parts.iter().zip(&set_of_part).rev() {
+    for (part, &set) in flat.parts.iter().zip(set_of_part).rev() {
         let mesh = result.nodes[part.node].mesh.expect("a part comes from a node with a mesh");
         let primitive = &mut result.meshes[mesh].primitives[part.primitive];
         primitive.material = Some(set as usize);
         primitive.colours = painting.colours.get(part.vertices.clone()).unwrap_or_default().to_vec();
     }
-    result.copyright = result.copyright.or_else(|| high.copyright.clone());
-    result.source.files.extend(
-        high.source.files.iter().chain(options.cage.iter().flat_map(|cage| &cage.source.files)).cloned(),
-    );
-    let (source_triangles, triangles) = (source.flat.mesh.triangles.len(), flat.mesh.triangles.len());
-    Ok((result, BakeReport { source_triangles, triangles, atlas, paint: painting.report, ..report }))
+    Ok(painting.report)
 }
 
-/// `low` without its textures, and with the attributes that painting needs.
+/// `low` with the attributes that painting needs, and without its textures if it `is_restyled`.
 fn completed(
     low: &Scene,
+    is_restyled: bool,
     paint: &PaintOptions,
     runtime: &Runtime,
 ) -> Result<(Scene, Option<AtlasReport>), Error> {
@@ -147,7 +187,7 @@ fn completed(
         return Err(meshkiln_bake::Error::NoSurface.into());
     }
     let mut scene = low.clone();
-    scene.materials.iter_mut().for_each(|material| material.retain_textures(|_| false));
+    scene.materials.iter_mut().for_each(|material| material.retain_textures(|_| !is_restyled));
     fn triangles(scene: &mut Scene) -> impl Iterator<Item = &mut meshkiln_scene::Primitive> {
         let primitives = scene.meshes.iter_mut().flat_map(|mesh| &mut mesh.primitives);
         primitives.filter(|primitive| primitive.topology == Topology::Triangles)
@@ -157,7 +197,7 @@ fn completed(
     }
     let needs_atlas =
         paint.mode == Paint::Texture && triangles(&mut scene).any(|primitive| primitive.uv_sets.is_empty());
-    if needs_atlas || paint.mode == Paint::Vertex {
+    if is_restyled && (needs_atlas || paint.mode == Paint::Vertex) {
         triangles(&mut scene).for_each(|primitive| primitive.material = None);
     }
     let mut atlas = None;
@@ -166,21 +206,13 @@ fn completed(
         (scene, atlas) = (unwrapped, Some(report));
     }
     if paint.mode == Paint::Texture {
-        for primitive in
-            triangles(&mut scene).filter(|primitive| needs_atlas || primitive.tangents.is_empty())
-        {
-            *primitive = primitive.with_tangents(0);
+        // A normal map that is kept needs the tangents of its own UV set.
+        let sets: Vec<_> = scene.materials.iter().map(Material::tangent_uv_set).collect();
+        let is_new = needs_atlas && is_restyled;
+        for primitive in triangles(&mut scene).filter(|primitive| is_new || primitive.tangents.is_empty()) {
+            *primitive =
+                primitive.with_tangents(primitive.material.and_then(|index| sets[index]).unwrap_or(0));
         }
     }
     Ok((scene, atlas))
-}
-
-/// `flat` relative to `origin`, and scaled.
-fn moved(mut flat: FlatMesh, origin: DVec3, factor: f32) -> FlatMesh {
-    let shift = flat.origin - origin;
-    flat.mesh
-        .positions
-        .iter_mut()
-        .for_each(|position| *position = (position.as_dvec3() + shift).as_vec3() * factor);
-    flat
 }

@@ -5,11 +5,12 @@ use std::time::Instant;
 
 use meshkiln_formats::{self as formats, ReadOptions, TextureFormat, Textures, WriteOptions};
 use meshkiln_scene::Scene;
+use rayon::prelude::*;
 use serde::Serialize;
 
 use crate::{
-    BakeOptions, BakeReport, Error, LooseMap, Paint, PaintOptions, RemeshOptions, RemeshReport, Runtime,
-    Seconds, UnwrapOptions, UnwrapReport,
+    BakeOptions, BakeReport, Error, LooseMap, Paint, RemeshOptions, RemeshReport, Runtime, Seconds,
+    UnwrapOptions, UnwrapReport,
 };
 
 /// How models are read, and where and how the result is written.
@@ -88,19 +89,20 @@ impl Files {
     }
 
     /// [`bake`](crate::bake) from the model at `high` onto the one at `low`, or onto itself. `cage` and
-    /// `environment` are the files of those options.
+    /// `environment` are the files that take the place of those options.
     pub fn bake(
         &self,
         (high, low): (&Path, Option<&Path>),
         [cage, environment]: [Option<&Path>; 2],
-        paint: &PaintOptions,
+        options: &BakeOptions,
         runtime: &Runtime,
     ) -> Result<Written<BakeReport>, Error> {
-        paint.start(runtime)?;
+        let paint = &options.paint;
+        options.start(runtime)?;
         if low.is_none() && (paint.maps.has_materials() || cage.is_some()) {
             return Err(Error::option(
                 "maps",
-                "can only be ao or lightmap, with no cage, unless a second model is given",
+                "can only be those of light and shape, with no cage, unless a second model is given",
             ));
         }
         let mut inputs = vec![(high, self.read.textures)];
@@ -114,8 +116,7 @@ impl Files {
         files.write.inputs.extend(environment.map(Path::to_path_buf));
         files.run_with(&inputs, |scenes, write| {
             let environment = environment.map(formats::read_environment).transpose()?;
-            let options =
-                BakeOptions { paint: *paint, cage: scenes.get(2), environment: environment.as_ref() };
+            let options = BakeOptions { cage: scenes.get(2), environment: environment.as_ref(), ..*options };
             let (result, report) =
                 crate::bake(&scenes[0], scenes.get(1).unwrap_or(&scenes[0]), &options, runtime)?;
             self.add_loose_maps(&report.paint.loose_maps, write)?;
@@ -124,11 +125,9 @@ impl Files {
     }
 
     fn add_loose_maps(&self, maps: &[LooseMap], write: &mut WriteOptions) -> Result<(), Error> {
-        for map in maps {
-            let files =
-                map.files().map_err(|fault| formats::WriteError { file: self.output.clone(), fault })?;
-            write.beside.extend(files);
-        }
+        let files = maps.par_iter().map(LooseMap::files).collect::<Result<Vec<_>, _>>();
+        let files = files.map_err(|fault| formats::WriteError { file: self.output.clone(), fault })?;
+        write.beside.extend(files.into_iter().flatten());
         Ok(())
     }
 

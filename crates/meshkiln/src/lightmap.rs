@@ -2,12 +2,11 @@
 
 use std::sync::Arc;
 
-use glam::{UVec2, Vec2, Vec3, Vec4};
+use glam::{Vec2, Vec3, Vec4};
 use meshkiln_bake::{self as bake, Light, Target};
-use meshkiln_formats::{WriteFault, encode_exr, encode_png};
 use meshkiln_geometry::overlapping_uv_triangles;
 use meshkiln_kernels::pack_linear;
-use meshkiln_render::{Picture, Sky, Stage, Tonemap, lamps};
+use meshkiln_render::{Sky, Stage, lamps};
 use meshkiln_scene::{
     FlatMesh, Frame, Image, ImageData, Material, Node, Pixels, Primitive, Sampler, Scene, Texture, Topology,
     Wrap,
@@ -17,7 +16,9 @@ use meshkiln_trace::Arrangement;
 use crate::length::Scale;
 use crate::runtime::check_memory;
 use crate::unwrap::unwrap_scene;
-use crate::{AtlasReport, BakeOptions, Error, Length, PaintReport, Runtime, UnwrapOptions, world};
+use crate::{
+    AtlasReport, BakeOptions, Error, Length, LooseMap, MapFormat, PaintReport, Runtime, UnwrapOptions, world,
+};
 
 /// What tracing and denoising hold for each texel.
 const BYTES_A_TEXEL: u64 = 360;
@@ -50,26 +51,6 @@ impl LightOptions {
             .check()?;
         crate::render::check_sky(self.sky)?;
         check_memory("texture", u64::from(self.texture).pow(2) * BYTES_A_TEXEL)
-    }
-}
-
-/// A map that no glTF material can hold.
-#[derive(Clone, Debug, PartialEq)]
-pub struct LooseMap {
-    /// What it shows, such as `lightmap`.
-    pub name: &'static str,
-    /// Its linear values.
-    pub picture: Picture,
-}
-
-impl LooseMap {
-    /// The ends of the names of its files, and their contents.
-    pub(crate) fn files(&self) -> Result<Vec<(String, Vec<u8>)>, WriteFault> {
-        let Self { name, picture } = self;
-        Ok(vec![
-            (format!("_{name}.exr"), encode_exr(picture.size.into(), bytemuck::cast_slice(&picture.rgba))?),
-            (format!("_{name}.png"), encode_png(&picture.to_pixels(Tonemap::None))?),
-        ])
     }
 }
 
@@ -152,14 +133,17 @@ pub(crate) fn add_light(
         .transpose()?;
     if let Some(rgba) = lightmap {
         report.maps.push("lightmap".to_owned());
-        report.loose_maps.push(LooseMap {
-            name: "lightmap",
-            picture: Picture { size: UVec2::splat(light.texture), rgba },
-        });
+        let mut map =
+            LooseMap { is_srgb: true, ..LooseMap::new("lightmap", light.texture, rgba, &options.loose) };
+        map.formats.extend(options.loose.format.is_none().then_some(MapFormat::Exr));
+        report.loose_maps.push(map);
     }
     if let Some(texels) = occlusion {
         report.maps.push("ao".to_owned());
         set_occlusion(scene, &texels, light.texture, uv_set);
+        report
+            .loose_maps
+            .extend(options.loose.all.then(|| LooseMap::new("ao", light.texture, texels, &options.loose)));
     }
     report.light_uv_set = Some(uv_set);
     Ok(atlas)

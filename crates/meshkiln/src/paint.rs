@@ -78,8 +78,7 @@ pub struct PaintReport {
     pub missed_texels: usize,
     /// The UV set of the maps of light, if there are any.
     pub light_uv_set: Option<usize>,
-    /// The maps that no material can hold. [`Files`](crate::Files) writes them beside the model.
-    #[serde(skip)]
+    /// The maps for files of their own. [`Files`](crate::Files) writes them beside the model.
     pub loose_maps: Vec<LooseMap>,
 }
 

@@ -1,11 +1,15 @@
 use std::path::PathBuf;
 
 use clap::Args;
-use meshkiln::{Error, Length, Maps, Runtime};
+use meshkiln::{BakeOptions, Error, Length, LooseOptions, Maps, Runtime};
 
 use crate::console::Console;
 use crate::files::FileArgs;
 use crate::paint::{PaintArgs, atlas_line, count, paint_line};
+use crate::values::mirror;
+
+mirror!(MapFormat: Png, Png16, Exr);
+mirror!(Pairing: Auto, Name, None);
 
 #[derive(Args)]
 #[command(after_help = "A LENGTH is in the model's units, or with % a share of HIGH's longest side.")]
@@ -13,7 +17,7 @@ pub struct Bake {
     /// The model to bake from
     high: PathBuf,
     /// The model to bake onto. It keeps its UVs, normals and tangents, and is unwrapped if it has no UVs.
-    /// Without it, HIGH gets its own ao or lightmap
+    /// Without it, HIGH gets its own ao, lightmap or maps of shape
     low: Option<PathBuf>,
     /// The result; its extension chooses the format
     #[arg(long, short, value_name = "OUT")]
@@ -24,6 +28,22 @@ pub struct Bake {
     /// [default: measured]
     #[arg(long, value_name = "LENGTH|FILE", value_parser = parse_cage, help_heading = "Baking")]
     cage: Option<Cage>,
+    /// Bake each part of LOW only from the parts of HIGH that share its name, as bolt_low and bolt_high do.
+    /// auto does so if every part has such a name and a partner
+    #[arg(long, value_enum, default_value_t = Pairing::Auto, ignore_case = true, help_heading = "Baking")]
+    pair: Pairing,
+    /// The most thickness that the thickness map tells apart [default: 20%]
+    #[arg(long, value_name = "LENGTH", help_heading = "Baking")]
+    thickness_distance: Option<Length>,
+    /// Also write the maps that are in the model's materials beside it, as OUT_colour.png and so on
+    #[arg(long, help_heading = "Loose maps")]
+    loose_maps: bool,
+    /// The format of the maps beside the model [default: png, and for a lightmap exr too]
+    #[arg(long, value_enum, value_name = "FORMAT", ignore_case = true, help_heading = "Loose maps")]
+    map_format: Option<MapFormat>,
+    /// Write the normal map beside the model, with green pointing down
+    #[arg(long, help_heading = "Loose maps")]
+    directx: bool,
     /// An equirectangular HDR or EXR picture that lights a lightmap
     #[arg(long, value_name = "FILE", conflicts_with = "sky", help_heading = "Light")]
     environment: Option<PathBuf>,
@@ -52,14 +72,31 @@ impl Bake {
         let files = self.files.to(self.output.clone());
         let usual = if self.low.is_some() { Maps::default() } else { Maps { ao: true, ..Maps::NONE } };
         let (models, paint) = ((self.high.as_path(), self.low.as_deref()), self.paint.options(offset, usual));
-        let written = files.bake(models, [cage, self.environment.as_deref()], &paint, runtime)?;
+        let format = self.map_format.map(Into::into);
+        let options = BakeOptions {
+            paint,
+            pairing: self.pair.into(),
+            thickness_distance: self.thickness_distance,
+            loose: LooseOptions { all: self.loose_maps, format, directx: self.directx },
+            ..BakeOptions::default()
+        };
+        let written = files.bake(models, [cage, self.environment.as_deref()], &options, runtime)?;
         let report = &written.report;
         let mut summary = vec![format!(
             "{} triangles baked onto {}",
             count(report.source_triangles),
             count(report.triangles)
         )];
+        summary.extend((report.pairs > 0).then(|| format!("parts paired by name: {}", report.pairs)));
         summary.extend(report.atlas.iter().map(atlas_line).chain(paint_line(&report.paint)));
+        let is_scaled = |map: &&meshkiln::LooseMap| (map.black, map.white) != ([0.0; 3], [1.0; 3]);
+        for map in report.paint.loose_maps.iter().filter(is_scaled) {
+            let [black, white] = [map.black, map.white].map(|value| match value {
+                [x, y, z] if x == y && y == z => x.to_string(),
+                _ => format!("{value:?}"),
+            });
+            summary.push(format!("{}: black is {black} and white {white}", map.name));
+        }
         console.written(&written, &self.output, summary);
         Ok(())
     }

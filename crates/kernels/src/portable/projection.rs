@@ -39,6 +39,8 @@ pub struct Projection {
     pub look: Appearance,
     /// The triangle of the source that contributed most.
     pub triangle: u32,
+    /// The weights of its corners at the point that was met.
+    pub weights: Vec3,
     /// Whether the ray met nothing, so that the closest point was used.
     pub missed: bool,
 }
@@ -92,7 +94,8 @@ impl Surfaces<'_> {
             direction: Vec3::from(-probe.outward),
             far: probe.reach + probe.depth,
         };
-        let mut found = Projection { look: Appearance::nothing(), triangle: 0, missed: false };
+        let mut found =
+            Projection { look: Appearance::nothing(), triangle: 0, weights: Vec3::X, missed: false };
         let mut sum = Appearance::nothing();
         let mut heaviest = 0.0f32;
         let mut area = probe.area;
@@ -135,6 +138,7 @@ impl Surfaces<'_> {
             if weight > heaviest {
                 heaviest = weight;
                 found.triangle = hit.triangle;
+                found.weights = hit.weights;
             }
             if sum.alpha >= HIDING || (found.missed && sum.alpha >= FAINT) {
                 break;

@@ -139,6 +139,10 @@ impl RemeshOptions {
         ];
         match checks.into_iter().find(|check| !check.1) {
             Some((option, _, cause)) => Err(Error::option(option, cause)),
+            None if self.paint.maps.has_shape() => Err(Error::option(
+                "maps",
+                "can describe shape only in `bake`; remesh, then bake onto the result",
+            )),
             None => self.paint.start(runtime),
         }
     }
