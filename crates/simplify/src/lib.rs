@@ -6,6 +6,7 @@
 //! is left at a fair price, the smallest tunnels are closed, the thinnest links cut and the smallest pieces
 //! dropped.
 
+pub mod attributed;
 mod borders;
 mod clash;
 mod collapse;
