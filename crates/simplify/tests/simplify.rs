@@ -71,7 +71,7 @@ fn regularizing_evens_out_the_triangles() {
     let mut cigar = sphere(Vec3::ZERO, 1.0, 100);
     cigar.positions.iter_mut().for_each(|position| position.y *= 8.0);
     let mean_aspect = |regularize: bool| {
-        let options = Options { triangles: Some(1000), error: None, regularize };
+        let options = Options { triangles: Some(1000), regularize, ..Options::default() };
         let mesh = simplify(Surface::of_mesh(&cigar), &options, &Progress::none()).unwrap().mesh;
         let aspect = |t: usize| {
             let [a, b, c] = mesh.corners(t);
