@@ -19,7 +19,7 @@ fn paint() -> PaintOptions {
 }
 
 fn baked_with(high: &Scene, low: Primitive, paint: PaintOptions) -> Scene {
-    bake(high, &bare(low), &BakeOptions { paint, cage: None }, &cpu()).unwrap().0
+    bake(high, &bare(low), &BakeOptions { paint, ..Default::default() }, &cpu()).unwrap().0
 }
 
 fn onto_square(high: &Scene) -> Scene {
@@ -196,7 +196,9 @@ fn a_distance_or_a_cage_overrides_the_reach_and_misses_are_counted() {
         Vec::new(),
     );
     let run = |paint: PaintOptions, cage: Option<&Scene>| {
-        let (result, report) = bake(&high, &bare(square(0.0)), &BakeOptions { paint, cage }, &cpu()).unwrap();
+        let (result, report) =
+            bake(&high, &bare(square(0.0)), &BakeOptions { paint, cage, ..Default::default() }, &cpu())
+                .unwrap();
         (factor(&result).to_array(), report.paint.missed_texels)
     };
     assert_eq!(run(paint(), None), ([0.0, 1.0, 0.0], 0));
@@ -225,7 +227,7 @@ fn no_seam_shows_under_bilinear_filtering() {
     let (result, report) = bake(
         &high,
         &high,
-        &BakeOptions { paint: PaintOptions { padding: Some(3), ..paint() }, cage: None },
+        &BakeOptions { paint: PaintOptions { padding: Some(3), ..paint() }, ..Default::default() },
         &cpu(),
     )
     .unwrap();
@@ -305,7 +307,8 @@ fn each_material_of_the_low_model_gets_its_own_maps() {
         vec![(square(0.0), coloured([1.0, 0.0, 0.0, 1.0])), (square(0.5), coloured([0.0, 0.0, 1.0, 1.0]))],
         Vec::new(),
     );
-    let (result, _) = bake(&high, &high, &BakeOptions { paint: paint(), cage: None }, &cpu()).unwrap();
+    let (result, _) =
+        bake(&high, &high, &BakeOptions { paint: paint(), ..Default::default() }, &cpu()).unwrap();
     assert_eq!(
         result.materials.iter().map(|material| material.base_colour.x).collect::<Vec<_>>(),
         [1.0, 0.0]
@@ -332,7 +335,7 @@ fn a_remeshed_model_shows_the_colour_of_each_place() {
 }
 
 #[test]
-fn a_cut_out_shapes_the_remeshed_model() {
+fn a_cut_out_shapes_a_watertight_result() {
     let left_half = image(64, |x, _| if x < 32 { GREEN } else { [255, 0, 0, 0] });
     let leaf = Material {
         alpha_mode: AlphaMode::Mask(0.5),
@@ -341,11 +344,14 @@ fn a_cut_out_shapes_the_remeshed_model() {
             ..Texture::default()
         })
     };
-    let options =
-        RemeshOptions { triangles: Some(100), resolution: Some(40), paint: paint(), ..Default::default() };
-    let (result, report) =
-        remesh(&scene(vec![(square(0.0), leaf)], vec![left_half]), &options, &cpu()).unwrap();
-    assert_eq!(report.left_out, ["transparency"]);
+    let options = RemeshOptions {
+        triangles: Some(100),
+        resolution: Some(40),
+        watertight: true,
+        paint: paint(),
+        ..Default::default()
+    };
+    let (result, _) = remesh(&scene(vec![(square(0.0), leaf)], vec![left_half]), &options, &cpu()).unwrap();
     assert_near(result.flatten().unwrap().mesh.bounds().extent(), [0.5, 1.0, 0.0], 0.03);
     let shown = result.materials[0].base_colour_texture.map(|texture| pixels(&result, Some(texture)));
     assert!(

@@ -13,14 +13,19 @@ fn every_model_is_written_watertight_and_close_to_its_source() {
     let paths = std::fs::read_dir(models).unwrap().map(|entry| entry.unwrap().path());
     let paths: Vec<_> = paths.filter(|path| formats::Format::of(path).is_some()).collect();
     assert!(!paths.is_empty());
-    let (folder, mut options) = (tempfile::tempdir().unwrap(), RemeshOptions { is_static: true, ..Default::default() });
+    let (folder, mut options) =
+        (tempfile::tempdir().unwrap(), RemeshOptions { is_static: true, ..Default::default() });
     options.paint.texture = 512;
     let files = Files { output: folder.path().join("result.glb"), ..Files::default() };
     for path in &paths {
         let report = files.remesh(Some(path), &options, &common::cpu()).unwrap().report;
-        let [source, result] = [path, &files.output].map(|path| formats::read(path, &Default::default()).unwrap().flatten().unwrap());
+        let [source, result] = [path, &files.output]
+            .map(|path| formats::read(path, &Default::default()).unwrap().flatten().unwrap());
         assert!(result.mesh.triangles.len() <= 10_000, "{path:?}");
-        let (source, result) = (source.mesh, result.mesh.subset(|triangle| result.parts[result.part_of(triangle)].material == Some(0)));
+        let (source, result) = (
+            source.mesh,
+            result.mesh.subset(|triangle| result.parts[result.part_of(triangle)].material == Some(0)),
+        );
         assert!(Health::of(&result).is_watertight() && self_intersecting_triangles(&result) == 0, "{path:?}");
         assert!(report.atlas.unwrap().uv_stretch <= 1.03, "{path:?}");
         let tracer = Tracer::new(&source);

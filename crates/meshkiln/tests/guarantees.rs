@@ -49,6 +49,26 @@ fn assert_watertight(primitive: &Primitive) {
     }
 }
 
+/// Tries every edge against every triangle, in a mesh that is small enough for that.
+fn assert_no_edge_pierces(primitive: &Primitive) {
+    let corners = primitive
+        .indices
+        .as_chunks::<3>()
+        .0
+        .iter()
+        .map(|t| t.map(|index| primitive.positions[index as usize].as_dvec3()));
+    let triangles: Vec<_> = corners.take(400).collect();
+    let volume = |a: DVec3, b: DVec3, c: DVec3, d: DVec3| (b - a).cross(c - a).dot(d - a);
+    for (p, q) in triangles.iter().flat_map(|&[a, b, c]| [(a, b), (b, c), (c, a)]) {
+        for &[a, b, c] in triangles.iter().filter(|triangle| !triangle.contains(&p) && !triangle.contains(&q))
+        {
+            let around = DVec3::new(volume(p, q, a, b), volume(p, q, b, c), volume(p, q, c, a));
+            let is_within = around.min_element() > 0.0 || around.max_element() < 0.0;
+            assert!(!is_within || volume(a, b, c, p) * volume(a, b, c, q) >= 0.0, "a self-intersection");
+        }
+    }
+}
+
 fn assert_sound_uvs(primitive: &Primitive) {
     const SIDE: f32 = 256.0;
     let mut covered = HashSet::new();
@@ -127,6 +147,7 @@ proptest! {
         let primitive = only_primitive(&result);
         prop_assert!(dense || primitive.indices.len() <= 3 * triangles);
         assert_watertight(primitive);
+        assert_no_edge_pierces(primitive);
         assert_sound_uvs(primitive);
         let to_soup = source.nodes[0].transform.inverse() * result.nodes[0].transform;
         let distance = |p: &Vec3| to_soup.transform_point3(p.as_dvec3()).as_vec3().distance(soup.bounds().centre());

@@ -131,7 +131,7 @@ fn without_alpha(pixels: &Pixels) -> Vec<u8> {
 /// The JPEG quality for a map that is too heavy as a PNG, judged from a sample of its rows.
 fn light_quality(pixels: &Pixels, usage: ImageUse) -> Option<u8> {
     // The eye finds the smallest shifts in colour, which JPEG makes at any quality.
-    let bits_a_texel = if usage.role == TextureRole::Colour { 6 } else { 3 };
+    let bits_a_texel = if usage.role == TextureRole::Colour { 8 } else { 3 };
     const BLOCK_ROWS: usize = 8;
     if usage.role == TextureRole::Normal || usage.shows_texels || pixels.rgba.len() <= 512 * 512 {
         return None;

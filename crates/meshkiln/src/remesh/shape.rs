@@ -19,6 +19,8 @@ use crate::{AtlasReport, Error, Paint, PaintOptions, RemeshOptions, RemeshReport
 
 /// How many times as much error counts on a part that is to be kept.
 const KEPT: f32 = 60.0;
+/// The remesher spares triangles for at least this budget if the model bends, since it cannot tell where.
+const BENDING_TRIANGLES: usize = 10_000;
 /// How often a posed mesh is untangled, and the most of its triangles that may intersect for that to be tried.
 const POSED_ATTEMPTS: usize = 12;
 const MOST_POSED_CROSSING: f32 = 0.05;
@@ -44,12 +46,15 @@ impl Shaper<'_> {
         let Stock { rig, solid: mesh, originals, .. } = self.stock;
         let reshaped = self.stock.is_reshaped.then(|| Tracer::new(mesh));
         let tracer = reshaped.as_ref().unwrap_or(&self.stock.tracer);
-        let solid = Solid::new(mesh, tracer, stage, self.progress)?;
+        let count = rig.bodies.list.len();
+        let (bends, mut stage) = ((0..count).any(|body| rig.bends(body)), *stage);
+        if let Some(target) = stage.simplify.as_mut().filter(|_| bends) {
+            target.triangles = target.triangles.max(Some(BENDING_TRIANGLES));
+        }
+        let solid = Solid::new(mesh, tracer, &stage, self.progress)?;
         check_memory("resolution", solid.memory_needed())?;
         report.resolution = solid.resolution();
 
-        let count = rig.bodies.list.len();
-        let bends = (0..count).any(|body| rig.bends(body));
         let mut surface = if bends || (count > 1 && !self.options.parts) {
             let mut members = vec![Vec::new(); count];
             originals
