@@ -4,7 +4,7 @@
 //! reader rounds or tests with a tolerance. Only the usual separating axes are tried, so the answer errs towards a
 //! clash.
 
-use glam::{DVec3, Vec3A};
+use glam::{DVec3, Mat4, Vec3A, Vec4};
 
 /// A triangle with its vertices' numbers.
 #[derive(Clone, Copy)]
@@ -43,7 +43,7 @@ impl Face {
         };
         let (own, theirs) = (shared(self, other), shared(other, self));
         match own.count_ones() {
-            0 => !are_apart(self.relative(0, self.points[0]), other.relative(0, self.points[0]), gap),
+            0 => !are_apart(self, other, gap as f32),
             1 => {
                 let (own, theirs) = (own.trailing_zeros() as usize, theirs.trailing_zeros() as usize);
                 let ([_, a, b], [_, c, d]) =
@@ -65,32 +65,60 @@ impl Face {
     }
 }
 
-#[inline]
-fn range<const N: usize>(points: [DVec3; N], axis: DVec3) -> (f64, f64) {
-    let along = points.map(|point| point.dot(axis));
-    along[1..].iter().fold((along[0], along[0]), |(low, high), &x| {
-        (if x < low { x } else { low }, if x > high { x } else { high })
-    })
-}
-
-#[inline]
+#[inline(always)]
 fn exceeds(room: f64, gap: f64, axis: DVec3) -> bool {
     room > 0.0 && room * room > gap * gap * axis.length_squared()
 }
 
+/// Four vectors, by coordinate.
+#[derive(Clone, Copy)]
+struct Four([Vec4; 3]);
+
+impl Four {
+    #[inline(always)]
+    fn of([a, b, c, d]: [Vec3A; 4]) -> Self {
+        let rows = Mat4::from_cols(a.extend(0.0), b.extend(0.0), c.extend(0.0), d.extend(0.0)).transpose();
+        Self([rows.x_axis, rows.y_axis, rows.z_axis])
+    }
+
+    #[inline(always)]
+    fn dot(self, v: Vec3A) -> Vec4 {
+        self.0[0] * v.x + self.0[1] * v.y + self.0[2] * v.z
+    }
+
+    #[inline(always)]
+    fn cross(self, v: Vec3A) -> Self {
+        let [x, y, z] = self.0;
+        Self([y * v.z - z * v.y, z * v.x - x * v.z, x * v.y - y * v.x])
+    }
+}
+
+/// Whether some axis parts two triangles. Any axis that does is proof, however it was rounded, and the gap is well
+/// above the rounding of the projections, so `f32` serves.
 #[inline]
-fn are_apart(a: [DVec3; 3], b: [DVec3; 3], gap: f64) -> bool {
-    let parts = |axis: DVec3| {
-        let (own, other) = (range(a, axis), range(b, axis));
-        exceeds(other.0 - own.1, gap, axis) || exceeds(own.0 - other.1, gap, axis)
+fn are_apart(a: &Face, b: &Face, gap: f32) -> bool {
+    let [own, other] = [a, b].map(|face| face.points.map(|point| point - a.points[0]));
+    let parts = |axes: Four| {
+        let ([q, r], [s, t, u]) = (
+            [axes.dot(own[1]), axes.dot(own[2])],
+            [axes.dot(other[0]), axes.dot(other[1]), axes.dot(other[2])],
+        );
+        let room =
+            (s.min(t).min(u) - q.max(r).max(Vec4::ZERO)).max(q.min(r).min(Vec4::ZERO) - s.max(t).max(u));
+        let [x, y, z] = axes.0;
+        room.cmpgt((x * x + y * y + z * z).sqrt() * gap + f32::MIN_POSITIVE).any()
     };
-    let [edges, other_edges] = [a, b].map(|[p, q, r]| [q - p, r - q, p - r]);
-    let (normal, other_normal) = (edges[0].cross(edges[1]), other_edges[0].cross(other_edges[1]));
-    parts(normal)
-        || edges.iter().any(|edge| parts(normal.cross(*edge)))
-        || parts(other_normal)
-        || other_edges.iter().any(|edge| parts(other_normal.cross(*edge)))
-        || edges.iter().any(|edge| other_edges.iter().any(|other| parts(edge.cross(*other))))
+    let edges = |[p, q, r]: [Vec3A; 3]| [q - p, r - q, p - r];
+    let sides = |face: &Face, [p, q, r]: [Vec3A; 3]| {
+        // The normal of a sliver is too far off in `f32` to be of use.
+        let [_, u, v] = face.relative(0, face.points[0]);
+        let normal = (u.cross(v) * 1e6).as_vec3a();
+        Four::of([normal, normal.cross(p), normal.cross(q), normal.cross(r)])
+    };
+    let ([p, q, r], other_edges) = (edges(own), edges(other));
+    parts(sides(a, [p, q, r]))
+        || parts(sides(b, other_edges))
+        || other_edges.into_iter().any(|edge| parts(Four::of([p, q, r, r]).cross(edge * 1e6)))
 }
 
 /// Whether the wedges between these pairs of rays from zero have only zero in common.
@@ -98,7 +126,10 @@ fn are_apart(a: [DVec3; 3], b: [DVec3; 3], gap: f64) -> bool {
 fn only_touch(a: [DVec3; 2], b: [DVec3; 2], gap: f64) -> bool {
     let leaves = |own: [DVec3; 2], other: [DVec3; 2]| {
         let normal = own[0].cross(own[1]);
-        let is_beyond = |axis: DVec3| exceeds(range(other, axis).0, gap, axis);
+        let is_beyond = |axis: DVec3| {
+            let (p, q) = (other[0].dot(axis), other[1].dot(axis));
+            exceeds(if p < q { p } else { q }, gap, axis)
+        };
         is_beyond(own[0].cross(normal))
             || is_beyond(normal.cross(own[1]))
             || is_beyond(normal)
