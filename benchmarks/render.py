@@ -107,7 +107,7 @@ def mitsuba_material(material: Any) -> dict[str, Any]:
         return {"type": "bitmap", "bitmap": mi.Bitmap(np.ascontiguousarray(values[::-1], np.float32)), "raw": True}
 
     def pixels(image: Image.Image) -> Picture:
-        return np.asarray(image.convert("RGB")) / 255
+        return np.asarray(np.asarray(image.convert("RGB")) / 255)
 
     factor = np.ones(4) if material.baseColorFactor is None else np.asarray(material.baseColorFactor) / 255
     roughness, metallic = (1.0 if x is None else x for x in (material.roughnessFactor, material.metallicFactor))
@@ -204,7 +204,9 @@ def main() -> None:
             errors, times = np.log(curve).T
             for peer, (error, seconds) in peers.items():
                 own = np.exp(np.interp(np.log(error), errors, times))
-                print(f"| {shot.model.stem} | {peer} | {error:.4f} | {seconds:.2f} | {own:.2f} | {seconds / own:.1f}x |")
+                print(
+                    f"| {shot.model.stem} | {peer} | {error:.4f} | {seconds:.2f} | {own:.2f} | {seconds / own:.1f}x |"
+                )
 
 
 if __name__ == "__main__":

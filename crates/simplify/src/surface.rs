@@ -73,9 +73,9 @@ impl Surface {
         Self { mesh, quadrics, detail, keeps_cavities: true }
     }
 
-    /// Makes a vertex's distance from `point` along `direction` count as error, times that vector's length.
-    pub fn tie(&mut self, vertex: usize, point: Vec3, direction: Vec3) {
-        let weight = self.quadrics[vertex].weight() * direction.length_squared() / 2.0;
+    /// Makes a vertex's sliding along `direction` count as error, times that vector's length, over this area.
+    pub fn tie(&mut self, vertex: usize, direction: Vec3, area: f32) {
+        let (point, weight) = (self.mesh.positions[vertex], area * direction.length_squared() / 2.0);
         // Two planes that face opposite ways leave the way that the vertex faces alone.
         let [front, back] =
             [1.0, -1.0].map(|sign| Quadric::of_plane(point, direction.normalize_or_zero() * sign, weight));

@@ -1,10 +1,11 @@
 //! Carries skins and morph targets over to new vertices, and tells the remesher where the model bends.
 
 use glam::{DAffine3, DVec3, Vec2, Vec3};
-use meshkiln_geometry::TriangleMesh;
 use meshkiln_geometry::topology::{number_distinct, position_key};
+use meshkiln_geometry::{Groups, TriangleMesh};
 use meshkiln_kernels::{CULL, MISS, Ray};
 use meshkiln_scene::{FlatMesh, Influences, MorphTarget, Primitive};
+use meshkiln_simplify::Surface;
 use meshkiln_trace::Tracer;
 use rayon::prelude::*;
 
@@ -179,8 +180,29 @@ impl Rig<'_> {
         shared < 0.1 && !own.first().zip(other.first()).is_none_or(|(a, b)| are_related((a.0, b.0)))
     }
 
+    /// Ties `surface`, whose vertices lie at `points`, to the source's vertices where the model bends. Between those,
+    /// interpolated weights do not move a point as its triangle moves, so it is they that are worth keeping.
+    pub fn tie(&self, surface: &mut Surface, points: &[Point]) {
+        let corner = |&(triangle, weights): &Point| self.flat.mesh.corners(triangle)[weights.max_position()];
+        let stiffnesses: Vec<Vec3> = points.par_iter().map(|point| self.stiffness(point.0)).collect();
+        let (numbers, firsts) = number_distinct(points.iter().map(corner).map(position_key));
+        let groups = Groups::by_label(firsts.len(), &numbers);
+        for (group, &first) in firsts.iter().enumerate() {
+            let (vertices, corner) =
+                (groups.of(group).iter().map(|&vertex| vertex as usize), corner(&points[first as usize]));
+            let weight = vertices.clone().map(|vertex| surface.quadrics[vertex].weight()).sum();
+            let stiffest = vertices
+                .clone()
+                .map(|vertex| stiffnesses[vertex])
+                .max_by_key(|own| own.length_squared().to_bits());
+            let nearest = vertices
+                .min_by_key(|&vertex| surface.mesh.positions[vertex].distance_squared(corner).to_bits());
+            surface.tie(nearest.unwrap_or(first as usize), stiffest.unwrap_or_default(), weight);
+        }
+    }
+
     /// The direction in which a triangle's motion changes fastest, as long as sliding that way should count as error.
-    pub fn stiffness(&self, triangle: usize) -> Vec3 {
+    fn stiffness(&self, triangle: usize) -> Vec3 {
         let ([a, b, c], normal) = (self.flat.mesh.corners(triangle), self.flat.mesh.area_normal(triangle));
         let gradient = |values: [f32; 3]| {
             let steps = Vec2::new(values[1], values[2]) - values[0];

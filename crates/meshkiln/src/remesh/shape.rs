@@ -26,8 +26,6 @@ const POSED_ATTEMPTS: usize = 12;
 const MOST_POSED_CROSSING: f32 = 0.05;
 /// How far that may move the surface, as a share of its size.
 const MOST_POSED_CHANGE: f32 = 0.005;
-/// The weight of a source triangle's corner from which a point counts as that corner.
-const NEAR_CORNER: f32 = 0.7;
 
 #[derive(Clone, Copy)]
 pub struct Shaper<'a> {
@@ -116,24 +114,12 @@ impl Shaper<'_> {
             surface.weigh(|vertex| weights[vertex]);
         }
         if bends || !self.options.keep.is_empty() {
-            let nearest = surface.mesh.positions.par_iter().map(|&point| self.stock.tracer.nearest(point));
-            // Between the source's vertices, interpolated weights do not move a point as its triangle moves. So it is
-            // those vertices that the result is tied to.
-            let tie = |(triangle, weights): (usize, glam::Vec3)| {
-                let corner = self.stock.rig.flat.mesh.corners(triangle)[weights.max_position()];
-                (
-                    self.is_kept(triangle),
-                    (weights.max_element() > NEAR_CORNER)
-                        .then(|| (corner, self.stock.rig.stiffness(triangle))),
-                )
-            };
-            let found: Vec<_> = nearest.map(tie).collect();
-            for (vertex, (corner, direction)) in
-                found.iter().enumerate().filter_map(|(vertex, own)| Some((vertex, own.1?)))
-            {
-                surface.tie(vertex, corner, direction);
+            let points: Vec<_> =
+                surface.mesh.positions.par_iter().map(|&point| self.stock.tracer.nearest(point)).collect();
+            if bends {
+                self.stock.rig.tie(surface, &points);
             }
-            surface.weigh(|vertex| if found[vertex].0 { KEPT } else { 1.0 });
+            surface.weigh(|vertex| if self.is_kept(points[vertex].0) { KEPT } else { 1.0 });
         }
     }
 
