@@ -20,7 +20,10 @@ pub enum ReadFault {
     #[error("cannot be read: {0}; check the path and its permissions")]
     Io(io::Error),
     /// The extension is none that can be read.
-    #[error("the extension is not that of a known format; use .glb, .gltf, .obj, .ply, .stl or .fbx")]
+    #[error(
+        "the extension is not that of a known format; use .glb, .gltf, .obj, .ply, .stl or .fbx, \
+         or for voxels .svo, .vox, .binvox or .toml"
+    )]
     UnknownFormat,
     /// The file breaks its format's rules.
     #[error("{place} {cause}; export or download the file again")]
@@ -80,6 +83,12 @@ impl ReadFault {
 impl From<io::Error> for ReadFault {
     fn from(error: io::Error) -> Self {
         Self::Io(error)
+    }
+}
+
+impl From<meshkiln_voxel::Error> for ReadFault {
+    fn from(error: meshkiln_voxel::Error) -> Self {
+        Self::Mistake(error.to_string())
     }
 }
 

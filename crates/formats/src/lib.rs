@@ -27,6 +27,7 @@ pub mod synthesis;
 mod text;
 mod values;
 pub mod vox;
+pub mod voxels;
 mod window;
 mod write;
 

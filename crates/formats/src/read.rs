@@ -4,13 +4,13 @@ use std::{fs, io};
 
 use glam::{DAffine3, DVec3, Vec3};
 use meshkiln_geometry::Bounds;
-use meshkiln_scene::{Scene, origin_for};
+use meshkiln_scene::{Scene, Surface, origin_for};
 use rayon::prelude::*;
 
 use crate::assets::Assets;
 use crate::plain::give_plain_materials;
 use crate::values::unit_normals;
-use crate::{Format, ReadError, ReadFault, fbx, gltf, obj, ply, stl};
+use crate::{Format, ReadError, ReadFault, fbx, gltf, obj, ply, stl, voxels};
 
 /// How to read a model.
 #[derive(Clone, Debug, Default, PartialEq)]
@@ -60,8 +60,12 @@ pub struct Moment {
 pub(crate) const ADDED_ROOT: &str = "placement";
 
 /// Reads a model. The result is [valid](Scene::validate), its images are still encoded, and its
-/// [`source`](Scene::source) lists the files that it came from.
+/// [`source`](Scene::source) lists the files that it came from. Voxels become a smooth surface;
+/// [`voxels::read_world`] keeps them.
 pub fn read(path: &Path, options: &ReadOptions) -> Result<Scene, ReadError> {
+    if voxels::holds_voxels(path) {
+        return voxels::read_as_meshes(path, options, Surface::Smooth);
+    }
     read_scene(path, options).map_err(|fault| ReadError { file: path.to_owned(), fault })
 }
 

@@ -6,7 +6,7 @@ use glam::{DAffine3, DVec3, IVec3};
 use rayon::prelude::*;
 
 use crate::posed::GRAIN;
-use crate::{Error, Placement, Pose, Scene};
+use crate::{Error, Placement, Pose, Scene, VoxelObject};
 
 /// The directions to the points of a cube of five by five by five, each once.
 static DIRECTIONS: LazyLock<Vec<DVec3>> = LazyLock::new(|| {
@@ -62,8 +62,8 @@ impl Scene {
         self.nodes[placement.node].skin.is_none() && self.meshes[placement.mesh].morph_target_count() == 0
     }
 
-    /// The hull of the drawn triangles. A mesh with many copies is read once, and its copies' outlines may then
-    /// fall short along the axes too.
+    /// The hull of the drawn triangles, and of the boxes of voxels. A mesh with many copies is read once, and its
+    /// copies' outlines may then fall short along the axes too.
     pub fn hull(&self) -> Result<Hull, Error> {
         const FEW_COPIES: usize = 4;
         let (pose, mut placements) = (Pose::of(self)?, self.placements()?);
@@ -97,6 +97,7 @@ impl Scene {
             };
             copies.par_chunks(256).map(moved).reduce(Hull::default, Hull::union)
         });
-        Ok(hulls.reduce(Hull::default, Hull::union))
+        let boxes = Hull::of(self.voxels.iter().flat_map(VoxelObject::corners));
+        Ok(hulls.reduce(Hull::default, Hull::union).union(boxes))
     }
 }

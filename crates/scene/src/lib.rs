@@ -20,6 +20,8 @@ mod scene;
 mod tangents;
 mod validate;
 mod vertices;
+mod voxel_meshes;
+mod voxels;
 
 pub use animation::{Animation, Channel, Interpolation, Property};
 pub use error::{Error, MAX_DEPTH, MAX_TRIANGLES};
@@ -38,3 +40,5 @@ pub use optics::{Camera, Light, LightKind, Projection};
 pub use posed::{Pose, Posed};
 pub use scene::{Node, Scene, Skin, Source, Trs};
 pub use tangents::tangents;
+pub use voxel_meshes::Surface;
+pub use voxels::VoxelObject;

@@ -2,7 +2,7 @@ use std::path::PathBuf;
 
 use glam::{DAffine3, DMat3, DQuat, DVec3};
 
-use crate::{Animation, Camera, Image, Light, Material, Mesh};
+use crate::{Animation, Camera, Image, Light, Material, Mesh, VoxelObject};
 
 /// A model: what a file holds, and what a job returns.
 #[derive(Clone, Debug, Default, PartialEq)]
@@ -13,6 +13,8 @@ pub struct Scene {
     pub roots: Vec<usize>,
     /// What nodes place.
     pub meshes: Vec<Mesh>,
+    /// Voxels, which only the path tracer draws. Other jobs need [`Scene::turn_voxels_into_meshes`] first.
+    pub voxels: Vec<VoxelObject>,
     /// What primitives are made of.
     pub materials: Vec<Material>,
     /// What textures show.

@@ -20,7 +20,7 @@ use crate::console::Console;
                         meshes, separated by commas; `empty` and `any` are labels too."
 )]
 pub struct Synth {
-    /// A picture, a tileset (.xml), a model (.txt), voxels (.vox), a scene of pieces, or a samples.xml of jobs
+    /// A picture, a tileset (.xml), a model (.txt), a voxel file, a scene of pieces, or a samples.xml of jobs
     #[arg(value_name = "EXAMPLE")]
     input: PathBuf,
     /// The result: .png, .json, .tmx, .tmj, .txt, .vox, .glb and so on; may be repeated. For jobs, a folder

@@ -75,7 +75,7 @@ pub(crate) fn in_file<T>(path: &Path, read: impl FnOnce() -> Result<T, ReadFault
     result.map_err(|fault| ReadError { file: path.to_owned(), fault })
 }
 
-fn read_text(path: &Path) -> io::Result<Vec<u8>> {
+pub(crate) fn read_text(path: &Path) -> io::Result<Vec<u8>> {
     let mut window = Window::text(path)?;
     while !window.is_last() {
         window.read_more()?;

@@ -6,6 +6,7 @@ use glam::{DAffine3, DMat3, DVec3};
 use meshkiln_scene::MAX_DEPTH;
 
 use super::Voxels;
+use super::materials::substances;
 use crate::synthesis::in_file;
 use crate::{ReadError, ReadFault};
 
@@ -49,7 +50,7 @@ pub fn read_vox(path: &Path) -> Result<Voxels, ReadError> {
             }
         }
         let palette = file.palette.iter().map(|colour| [colour.r, colour.g, colour.b, colour.a]).collect();
-        Ok(Voxels { size: (max - min).as_uvec3().to_array(), voxels, palette })
+        Ok(Voxels { size: (max - min).as_uvec3().to_array(), voxels, palette, materials: substances(&file) })
     })
 }
 

@@ -1,11 +1,14 @@
+use std::collections::BTreeMap;
+
 use dot_vox::{Color, DEFAULT_INDEX_MAP, Dict, DotVoxData, Frame, Model, SceneNode, ShapeModel, Size, Voxel};
-use meshkiln_geometry::Cells;
+use meshkiln_voxel::MAX_SIDE;
 
 use super::Voxels;
+use super::materials::material;
 use crate::synthesis::Target;
 use crate::{WriteError, WriteFault, WriteReport};
 
-/// The longest side that MagicaVoxel's world holds.
+/// The longest side that MagicaVoxel's world holds. Other programs read longer ones.
 pub const MAX_VOX_SIDE: u32 = 2000;
 
 /// The longest side of one model.
@@ -17,15 +20,18 @@ pub fn write_vox(target: Target, voxels: &Voxels) -> Result<WriteReport, WriteEr
         let fits = |(position, colour): &([u32; 3], u32)| {
             *colour < 255 && (0..3).all(|axis| position[axis] < voxels.size[axis])
         };
-        if voxels.size.iter().any(|&side| side > MAX_VOX_SIDE) || !voxels.voxels.iter().all(fits) {
-            let cause = format!("a .vox file holds 255 colours, and {MAX_VOX_SIDE} voxels a side");
+        if voxels.size.iter().any(|&side| side > MAX_SIDE) || !voxels.voxels.iter().all(fits) {
+            let cause = format!("a .vox file holds 255 colours, and {MAX_SIDE} voxels a side");
             return Err(WriteFault::Unsuitable { cause, remedy: "write .json or .glb" });
         }
         let size = voxels.size.map(|side| side as usize);
-        let mut parts = Cells::from_fn(size.map(|side| side.div_ceil(MODEL)), |_| Vec::new());
+        // The first and the last model mark the box, even if they are empty.
+        let ends = [[0; 3], size.map(|side| side.saturating_sub(1) / MODEL)];
+        let mut parts = BTreeMap::from(ends.map(|part| (part, Vec::new())));
         for &(position, colour) in &voxels.voxels {
             let [x, y, z] = position.map(|at| at as u8);
-            parts[position.map(|at| at as usize / MODEL)].push(Voxel { x, y, z, i: colour as u8 });
+            let part = parts.entry(position.map(|at| at as usize / MODEL)).or_default();
+            part.push(Voxel { x, y, z, i: colour as u8 });
         }
         let node = |child: usize, frame: Dict, layer_id| SceneNode::Transform {
             attributes: Dict::new(),
@@ -33,11 +39,11 @@ pub fn write_vox(target: Target, voxels: &Voxels) -> Result<WriteReport, WriteEr
             child: child as u32,
             layer_id,
         };
-        let children = (0..parts.values.len() as u32).map(|part| 2 + 2 * part).collect();
+        let children = (0..parts.len() as u32).map(|part| 2 + 2 * part).collect();
         let mut scenes =
             vec![node(1, Dict::new(), u32::MAX), SceneNode::Group { attributes: Dict::new(), children }];
         let mut models = Vec::new();
-        for (part, voxels) in parts.positions().zip(parts.values) {
+        for (part, voxels) in parts {
             let sides = [0, 1, 2].map(|axis| MODEL.min(size[axis] - part[axis] * MODEL));
             // The world's origin is under the middle of the whole.
             let origin = [size[0] / 2, size[1] / 2, 0];
@@ -55,7 +61,7 @@ pub fn write_vox(target: Target, voxels: &Voxels) -> Result<WriteReport, WriteEr
             index_map: DEFAULT_INDEX_MAP.to_vec(),
             models,
             palette: colours.map(|[r, g, b, a]| Color { r, g, b, a }).collect(),
-            materials: Vec::new(),
+            materials: (1..256).zip(&voxels.materials).map(|(id, substance)| material(id, substance)).collect(),
             scenes,
             layers: vec![dot_vox::Layer { attributes: Dict::new() }],
         };

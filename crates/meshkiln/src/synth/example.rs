@@ -4,7 +4,7 @@ use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
 
 use meshkiln_formats::synthesis::{extension, read_model, read_pixels, read_tileset};
-use meshkiln_formats::vox::{Voxels, read_vox};
+use meshkiln_formats::vox::Voxels;
 use meshkiln_formats::{self as formats, Format, ReadOptions};
 use meshkiln_geometry::Cells;
 use meshkiln_scene::Pixels;
@@ -90,7 +90,7 @@ impl Example {
         Self { rules, names, patterns: None, look, height, files: Vec::new(), warnings: Vec::new() }
     }
 
-    /// Reads a picture, a tileset (`.xml`), a model (`.txt`), voxels (`.vox`) or a scene of modular pieces.
+    /// Reads a picture, a tileset (`.xml`), a model (`.txt`), a voxel file or a scene of modular pieces.
     pub fn read(path: &Path, options: &ExampleOptions, read: &ReadOptions) -> Result<Self, Error> {
         if options.subset.is_some() && extension(path) != "xml" {
             return Err(Error::option("subset", "is for tilesets; leave it out"));
@@ -103,7 +103,7 @@ impl Example {
         let example = match &*extension(path) {
             "xml" => Self::of_tileset(&read_tileset(path)?, options.subset.as_deref()),
             "txt" => read_model(path).map(|(labels, objects)| Self::of_model(&labels, objects))?,
-            "vox" => Self::of_voxels(&read_vox(path)?, options.patterns),
+            "vox" | "svo" | "binvox" => Self::of_voxels(&Voxels::read(path, MOST_CELLS)?, options.patterns),
             _ if Format::of(path).is_none() => Self::of_picture(&read_pixels(path)?, options.patterns),
             _ => {
                 let cell =

@@ -6,12 +6,12 @@ use std::time::Instant;
 use meshkiln_formats::synthesis::{
     NamedCells, Target, extension, object_names, read_grid, read_model, read_pixels,
 };
-use meshkiln_formats::vox::read_vox;
+use meshkiln_formats::vox::Voxels;
 use meshkiln_formats::{self as formats, Format, ReadOptions, WriteOptions};
 use meshkiln_geometry::{Cells, Progress};
 use serde::Serialize;
 
-use super::example::{colour_name, numbered, picture_cells, voxel_cells};
+use super::example::{MOST_CELLS, colour_name, numbered, picture_cells, voxel_cells};
 use super::kit::Kit;
 use super::look::Look;
 use super::{Example, ExampleOptions, Failure, Request, Synthesis};
@@ -141,8 +141,9 @@ fn read_drawing(path: &Path) -> Result<NamedCells, Error> {
     Ok(match &*extension(path) {
         "json" => read_grid(path)?,
         "txt" => named(&read_model(path)?.0, |number| number.to_string()),
-        "vox" => {
-            named(&voxel_cells(&read_vox(path)?).map_err(|error| Failure::in_file(path, error))?, colour_name)
+        "vox" | "svo" | "binvox" => {
+            let voxels = Voxels::read(path, MOST_CELLS)?;
+            named(&voxel_cells(&voxels).map_err(|error| Failure::in_file(path, error))?, colour_name)
         }
         _ => named(
             &picture_cells(&read_pixels(path)?).map(|&colour| (colour[3] > 0).then_some(colour)),

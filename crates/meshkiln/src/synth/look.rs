@@ -62,6 +62,7 @@ impl Example {
             size: cells.size.map(|side| side as u32),
             voxels: filled.map(|(position, value)| (position.map(|at| at as u32), value - first)).collect(),
             palette: colours.into_iter().flatten().collect(),
+            materials: Vec::new(),
         }
     }
 
