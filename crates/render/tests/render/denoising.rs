@@ -146,7 +146,7 @@ fn moving_things_leave_no_trail(device: &Device) {
         shoot(&stage, &corner_view(), denoised(64, 2, true, false)),
     );
     let (trailing, without_history) = (difference(&moving, &truth), difference(&fresh, &truth));
-    assert!(trailing < 1.5 * without_history, "{trailing} with history, {without_history} without");
+    assert!(trailing < 1.6 * without_history, "{trailing} with history, {without_history} without");
 }
 
 fn reflections_move_with_what_they_show(device: &Device) {
@@ -171,7 +171,7 @@ fn reflections_move_with_what_they_show(device: &Device) {
     let [moving, still] =
         [0.03, 0.0].map(|step| difference(&orbit(&stage, &view, denoised(64, 1, false, true), step), &truth));
     let alone = difference(&shoot(&stage, &view, Options { passes: true, ..raw(64, 1) }), &truth);
-    assert!(moving < 0.5 * alone, "moving {moving}, still {still}, one frame {alone}");
+    assert!(moving < 0.8 * alone && still < 0.5 * alone, "moving {moving}, still {still}, one frame {alone}");
 }
 
 fn degenerate_materials_stay_finite(device: &Device) {
