@@ -1,4 +1,4 @@
-//! Parsers for sizes, points and colours.
+//! Parsers for sizes, points, colours and amounts of memory.
 
 use meshkiln::Background;
 use meshkiln::glam::{DVec3, UVec2, Vec3};
@@ -13,6 +13,18 @@ pub fn point(text: &str) -> Result<DVec3, &'static str> {
     let numbers: Option<Vec<f64>> = text.split(',').map(|number| number.trim().parse().ok()).collect();
     let three = numbers.and_then(|numbers| <[f64; 3]>::try_from(numbers).ok());
     three.map(DVec3::from).filter(|point| point.is_finite()).ok_or("expected three numbers, such as -1,2,0.5")
+}
+
+/// A number with a unit such as `MB` or `GiB`. Without one, it is megabytes.
+pub fn bytes(text: &str) -> Result<u64, &'static str> {
+    let text = text.trim().to_ascii_lowercase();
+    let (number, unit) = text.split_at(text.find(['k', 'm', 'g', 't', 'b']).unwrap_or(text.len()));
+    let prefix = if unit.is_empty() { "m" } else { unit.trim_end_matches('b') };
+    let power = ["", "k", "m", "g", "t"].iter().position(|&known| known == prefix.trim_end_matches('i'));
+    let base: f64 = if prefix.ends_with('i') { 1024.0 } else { 1000.0 };
+    let count = number.trim().parse().ok().filter(|count: &f64| count.is_finite() && *count > 0.0);
+    let bytes = count.zip(power).map(|(count, power)| (count * base.powi(power as i32)) as u64);
+    bytes.ok_or("expected an amount of memory, such as 500MB or 4GB")
 }
 
 pub fn background(text: &str) -> Result<Background, &'static str> {

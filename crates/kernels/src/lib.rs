@@ -36,6 +36,8 @@ mod portable {
     pub mod temporal;
     pub mod texture;
     pub mod triangle;
+    pub mod voxel_look;
+    pub mod voxels;
     pub mod world;
 }
 
@@ -44,7 +46,8 @@ pub use interface::{Binding, BindingKind, Kernel, Paged, Resource, Slot};
 pub use portable::{
     atlas::*, bake::*, bsdf::*, bvh::*, camera::*, film::*, ggx::*, ground::*, layers::*, lights::*,
     lobes::*, material::*, maths::*, path::*, pixel::*, preview::*, probe::*, projection::*, sequence::*,
-    shot::*, signals::*, spatial::*, surface::*, temporal::*, texture::*, triangle::*, world::*,
+    shot::*, signals::*, spatial::*, surface::*, temporal::*, texture::*, triangle::*, voxel_look::*,
+    voxels::*, world::*,
 };
 
 /// Every kernel, as one WGSL module.

@@ -1,5 +1,7 @@
 use std::path::PathBuf;
 
+use meshkiln_voxel::Error::Fetch;
+
 /// Why a job failed. Nothing has been written when one does.
 #[derive(Debug, thiserror::Error)]
 pub enum Error {
@@ -43,6 +45,9 @@ pub enum Error {
     /// Synthesis failed.
     #[error(transparent)]
     Synth(#[from] crate::synth::Failure),
+    /// A voxel tree could not be made or fetched.
+    #[error(transparent)]
+    Voxels(#[from] meshkiln_voxel::Error),
     /// Baking failed.
     #[error(transparent)]
     Bake(meshkiln_bake::Error),
@@ -86,6 +91,7 @@ impl Error {
                 self
             }
             (_, Self::Device(_) | Self::Write(_)) => self,
+            (_, Self::Voxels(Fetch(_)) | Self::Pack(meshkiln_trace::Error::Voxels(Fetch(_)))) => self,
             (Some(file), _) => Self::InFile { file: file.clone(), cause: Box::new(self) },
         }
     }

@@ -41,6 +41,7 @@ mod source;
 pub mod synth;
 mod timing;
 mod unwrap;
+mod voxels;
 mod world;
 
 pub use bake::{BakeOptions, BakeReport, bake};
@@ -59,13 +60,16 @@ pub use meshkiln_formats as formats;
 pub use meshkiln_geometry::{self as geometry, Progress};
 pub use meshkiln_render::{Background, Pass, Picture, Tonemap};
 pub use meshkiln_scene::{self as scene, Scene};
+pub use meshkiln_voxel as voxel;
+pub use meshkiln_voxelize::Coverage;
 pub use paint::{Paint, PaintOptions, PaintReport};
 pub use remesh::{RemeshOptions, RemeshReport, remesh};
-pub use render::{Lighting, RenderOptions, RenderReport, Rendered, render, render_each};
+pub use render::{Flight, Lighting, RenderOptions, RenderReport, Rendered, Streamed, render, render_each};
 pub use runtime::{DeviceChoice, Runtime};
 pub use sample::sample;
 pub use timing::Seconds;
 pub use unwrap::{AtlasReport, UnwrapOptions, UnwrapReport, unwrap};
+pub use voxels::{VoxelInfo, VoxelInput, VoxelizeOptions, VoxelizeReport, voxel_info, voxelize};
 
 /// The steps of the jobs, as plain functions over plain meshes. They expect a model whose size is within a
 /// few powers of ten of one; the jobs scale any other first.
@@ -74,6 +78,6 @@ pub mod stages {
         meshkiln_bake as bake, meshkiln_compare as compare, meshkiln_compute as compute,
         meshkiln_denoise as denoise, meshkiln_remesh as remesh, meshkiln_render as render,
         meshkiln_simplify as simplify, meshkiln_synth as synth, meshkiln_trace as trace,
-        meshkiln_unwrap as unwrap,
+        meshkiln_unwrap as unwrap, meshkiln_voxelize as voxelize,
     };
 }

@@ -3,14 +3,14 @@
 use std::borrow::Cow;
 use std::sync::Arc;
 
-use glam::{UVec2, Vec3, Vec3A};
+use glam::{DVec3, UVec2, Vec3, Vec3A};
 use meshkiln_compute::Device;
 use meshkiln_kernels::luminance;
 use meshkiln_render::{
-    self as stage, Background, MAX_SAMPLES, Pass, Picture, Renderer, Sky, Stage, Tonemap, lamps,
+    self as stage, Background, MAX_SAMPLES, Pass, Picture, Renderer, Sky, Stage, Tonemap, View, lamps,
 };
 use meshkiln_scene::{Frame, Hull, Radiance, Scene};
-use meshkiln_trace::{Arrangement, PackedWorld};
+use meshkiln_trace::{Arrangement, PackedWorld, Streamer};
 use serde::Serialize;
 
 use crate::camera::Rig;
@@ -35,6 +35,15 @@ pub enum Lighting {
     Sky(f32),
     /// An equirectangular picture, such as [`read_environment`](crate::formats::read_environment) gives.
     Environment(Arc<Radiance>),
+}
+
+/// A camera that moves in a straight line without turning.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub struct Flight {
+    /// Where the eye is in the last frame.
+    pub to: DVec3,
+    /// Frames, from 1 to 100,000.
+    pub frames: u32,
 }
 
 /// How to render.
@@ -75,6 +84,10 @@ pub struct RenderOptions {
     pub passes: Vec<Pass>,
     /// Frames in one turn around the model.
     pub turntable: Option<u32>,
+    /// Where the camera goes.
+    pub flight: Option<Flight>,
+    /// The bytes that voxels may take. Levels of detail that do not fit are left out, the least visible first.
+    pub memory: u64,
     /// The animation to play, by name or by its number from 0. On a turntable it plays once in the turn.
     pub animation: Option<String>,
     /// Frames in a second, from 0.01 to 600.
@@ -102,6 +115,8 @@ impl Default for RenderOptions {
             tonemap: Tonemap::default(),
             passes: Vec::new(),
             turntable: None,
+            flight: None,
+            memory: 2_000_000_000,
             animation: None,
             fps: 24.0,
         }
@@ -140,9 +155,27 @@ pub struct RenderReport {
     pub eye: [f64; 3],
     /// What it looks at.
     pub target: [f64; 3],
+    /// How much of the scene's voxels was loaded, if it has any.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub voxels: Option<Streamed>,
     /// The time of each stage.
     #[serde(skip)]
     pub seconds: Seconds,
+}
+
+/// What a render loaded of its voxels, in bytes.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize)]
+pub struct Streamed {
+    /// The most that was in memory for any frame.
+    pub peak_bytes: u64,
+    /// What every level of every file would take there.
+    pub full_bytes: u64,
+    /// What had been read of `.svo` files when the first frame was done.
+    pub first_read_bytes: u64,
+    /// What had been read at the end.
+    pub read_bytes: u64,
+    /// The size of those files.
+    pub file_bytes: u64,
 }
 
 pub(crate) fn check_sky(radiance: f32) -> Result<(), Error> {
@@ -150,6 +183,11 @@ pub(crate) fn check_sky(radiance: f32) -> Result<(), Error> {
 }
 
 impl RenderOptions {
+    /// The frames that the camera's movement calls for.
+    fn moving_frames(&self) -> Option<u32> {
+        self.turntable.or(self.flight.map(|flight| flight.frames))
+    }
+
     fn stage_options(&self, size: UVec2, frames: u32) -> stage::Options {
         let unbounded = self.seconds.map(|_| MAX_SAMPLES).or(self.noise.map(|_| SETTLING_SAMPLES));
         let backdrop =
@@ -174,7 +212,7 @@ impl RenderOptions {
 
     /// Refuses what is wrong whatever the model, and starts the GPU if the job will need it.
     pub(crate) fn start(&self, runtime: &Runtime) -> Result<(), Error> {
-        let frames = self.turntable.unwrap_or(if self.animation.is_some() { 24 } else { 1 });
+        let frames = self.moving_frames().unwrap_or(if self.animation.is_some() { 24 } else { 1 });
         let options = self.stage_options(self.size.unwrap_or(stage::Options::default().size), frames);
         options.check()?;
         self.camera.check()?;
@@ -182,7 +220,13 @@ impl RenderOptions {
             check_sky(radiance)?;
         }
         let checks = [
-            ("turntable", (1..=MOST_FRAMES).contains(&frames), "must be from 1 to 100000 frames"),
+            ("fly-to", self.flight.is_none() || self.turntable.is_none(), "cannot be used with --turntable"),
+            ("fly-to", self.flight.is_none_or(|flight| flight.to.is_finite()), "must be a finite point"),
+            (
+                if self.flight.is_some() { "frames" } else { "turntable" },
+                (1..=MOST_FRAMES).contains(&frames),
+                "must be from 1 to 100000 frames",
+            ),
             ("fps", (0.01..=600.0).contains(&self.fps), "must be from 0.01 to 600"),
             (
                 "exposure",
@@ -248,7 +292,7 @@ impl Timeline {
     fn of(scene: &Scene, options: &RenderOptions) -> Result<Self, Error> {
         let animation = options.animation.as_ref().map(|name| scene.find_animation(name)).transpose()?;
         let duration = animation.map_or(0.0, |index| scene.animations[index].duration());
-        let frames = options.turntable.unwrap_or(((duration * options.fps).round() as u32).max(1));
+        let frames = options.moving_frames().unwrap_or(((duration * options.fps).round() as u32).max(1));
         if frames > MOST_FRAMES {
             return Err(Error::option(
                 "fps",
@@ -282,7 +326,7 @@ fn run(
 ) -> Result<RenderReport, Error> {
     scene.validate()?;
     let mut report = RenderReport { triangles: scene.triangle_count(), ..RenderReport::default() };
-    if report.triangles == 0 {
+    if report.triangles == 0 && scene.voxels.is_empty() {
         return Err(Error::NoTriangles("render"));
     }
     let (timeline, mut scene) = (Timeline::of(scene, options)?, Cow::Borrowed(scene));
@@ -297,11 +341,26 @@ fn run(
     let (packed, sky) = report
         .seconds
         .time("prepare", || rayon::join(|| world::pack(&scene, frame, Arrangement::SPARE_TRIANGLES), sky));
-    let ((packed, images), sky) = (packed?, Arc::new(sky));
+    let ((mut packed, images), sky) = (packed?, Arc::new(sky));
     let rig = Rig::new(&options.camera, &scene, &hull, &packed, size, options.turntable.is_some())?;
     let ground = options.ground.then(|| hull.bounds()[0].y);
     let stage_options =
         stage::Options { ground, seed: runtime.seed, ..options.stage_options(size, timeline.frames) };
+
+    let view_of = |scene: &Scene, index: u32| {
+        let view =
+            rig.view(scene, options.turntable.map_or(0.0, |frames| f64::from(index) / f64::from(frames)))?;
+        let flown = |Flight { to, frames }| (to - view.eye) * f64::from(index) / f64::from(frames.max(2) - 1);
+        let shift = options.flight.map_or(DVec3::ZERO, flown);
+        Ok::<_, Error>(View { eye: view.eye + shift, target: view.target + shift, ..view })
+    };
+    let mut streamer = Streamer::new(&scene, options.memory);
+    let refine = |streamer: &mut Streamer, world: &mut Arc<PackedWorld>, view: View| {
+        streamer.refine(Arc::get_mut(world).expect("no stage holds it"), &view.camera(frame, size))
+    };
+    let first_view = view_of(&scene, 0)?;
+    report.seconds.time("prepare", || refine(&mut streamer, &mut packed, first_view))?;
+    let [first_read_bytes, file_bytes] = streamer.traffic();
 
     let light = |scene: &Scene, world: Arc<PackedWorld>, device: Device| {
         Ok::<_, Error>(Stage::new(world, sky.clone(), lamps(scene, frame)?, device)?)
@@ -310,8 +369,7 @@ fn run(
                  (stage, renderer): &mut (Stage, Renderer),
                  index: u32,
                  report: &mut RenderReport| {
-        let view =
-            rig.view(scene, options.turntable.map_or(0.0, |frames| f64::from(index) / f64::from(frames)))?;
+        let view = view_of(scene, index)?;
         stage.turn_sky(
             options.environment_rotation.to_radians()
                 + if options.lighting == Lighting::Studio { view.bearing() } else { 0.0 },
@@ -357,8 +415,19 @@ fn run(
                 light(&scene, Arc::new(moved), set.0.device().clone())
             })?;
         }
+        let view = view_of(&scene, index)?;
+        if !streamer.suffices(set.0.world(), &view.camera(frame, size))? {
+            set.0 = report.seconds.time("prepare", || {
+                let (device, mut world) = (set.0.device().clone(), set.0.into_world());
+                refine(&mut streamer, &mut world, view)?;
+                light(&scene, world, device)
+            })?;
+        }
         finish(shoot(&scene, &mut set, index, &mut report)?)?;
     }
+    let ([peak_bytes, full_bytes], [read_bytes, _]) = (streamer.bytes(), streamer.traffic());
+    let streamed = Streamed { peak_bytes, full_bytes, first_read_bytes, read_bytes, file_bytes };
+    report.voxels = (!scene.voxels.is_empty()).then_some(streamed);
     Ok(RenderReport { width: size.x, height: size.y, frames: timeline.frames, ..report })
 }
 

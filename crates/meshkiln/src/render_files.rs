@@ -35,7 +35,7 @@ fn file_name(path: &Path, suffix: Option<&str>, frame: u32, must_be_numbered: bo
 }
 
 impl Files {
-    /// [`render`](crate::render) on the model at `input`.
+    /// [`render`](crate::render) on the model, the voxels or the world at `input`.
     ///
     /// Several frames make an animated PNG, or numbered files if the output is EXR or has `#` in its name. Each
     /// pass goes beside its picture, as `name_depth.png` for example.
@@ -50,7 +50,7 @@ impl Files {
         options.start(runtime)?;
         let mut inputs = [&self.write.inputs[..], &[input.to_owned()]].concat();
         PictureFiles::new(&self.output, &inputs)?;
-        let scene = seconds.time("read", || formats::read(input, &self.read))?;
+        let scene = seconds.time("read", || formats::voxels::read_world(input, &self.read))?.undeformed();
         inputs.extend(scene.source.files.iter().cloned());
 
         let mut files = PictureFiles::new(&self.output, &inputs)?;

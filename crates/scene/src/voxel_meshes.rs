@@ -36,7 +36,8 @@ fn material(substance: &Substance) -> Material {
 /// For each corner of each face in turn, its place and its normal once they are smoothed.
 fn relaxed(faces: &[Face]) -> impl Fn(usize) -> (u32, Vec3, Vec3) + use<> {
     let (vertices, firsts) = number_distinct(faces.iter().flat_map(Face::corners));
-    let home = Vec::from_iter(firsts.iter().map(|&at| faces[at as usize / 4].corners()[at as usize % 4].as_vec3()));
+    let home =
+        Vec::from_iter(firsts.iter().map(|&at| faces[at as usize / 4].corners()[at as usize % 4].as_vec3()));
     let (mut places, quads) = (home.clone(), vertices.as_chunks::<4>().0);
     let gather = |places: &[Vec3], value: fn([Vec3; 4]) -> Vec3| {
         let mut sums = vec![glam::Vec4::ZERO; places.len()];
@@ -63,13 +64,16 @@ impl Scene {
             tree.merged_faces()
         } else {
             let resolution = |tree: &Tree| tree.header().grid.size.max_element();
-            let (full, is_large) = (resolution(&tree), |tree: &Tree| tree.cell_count(0) as u64 > MOST_FACES / 2);
+            let (full, is_large) =
+                (resolution(&tree), |tree: &Tree| tree.cell_count(0) as u64 > MOST_FACES / 2);
             while is_large(&tree) || tree.faces().iter().map(area).sum::<u64>() > MOST_FACES {
                 tree = tree.coarsened(1);
             }
             if resolution(&tree) < full {
                 let used = resolution(&tree);
-                self.source.warnings.push(format!("the voxels' surface was taken at {used} a side, not {full}"));
+                self.source
+                    .warnings
+                    .push(format!("the voxels' surface was taken at {used} a side, not {full}"));
             }
             tree.faces().into_iter().flat_map(Face::units).collect()
         };
@@ -78,7 +82,8 @@ impl Scene {
         let (palette, pitch) = (&tree.header().palette, tree.header().grid.pitch as f32);
         let key = |it: &Substance| (it.finish().map(f32::to_bits), (it.emission > 0.0).then_some(it.colour));
         let (finishes, _) = number_distinct(palette.iter().map(key));
-        let (parts, firsts) = number_distinct(faces.iter().map(|face| finishes[usize::from(face.voxel.material)]));
+        let (parts, firsts) =
+            number_distinct(faces.iter().map(|face| finishes[usize::from(face.voxel.material)]));
         let mut primitives = Vec::new();
         for first in firsts {
             primitives.push(Primitive { material: Some(self.materials.len()), ..Primitive::default() });
@@ -91,12 +96,13 @@ impl Scene {
             let (primitive, colour) = (&mut primitives[part as usize], linear(face.voxel.colour).extend(1.0));
             let mut add = |corner: usize, place: UVec3| {
                 let next = primitive.positions.len() as u32;
-                let (vertex, position, normal) = match smooth.as_ref().map(|smooth| smooth(4 * index + corner)) {
-                    Some((at, position, normal)) => {
-                        (*shared.entry((at, face.voxel.material)).or_insert(next), position, normal)
-                    }
-                    None => (next, place.as_vec3(), face.outwards().as_vec3()),
-                };
+                let (vertex, position, normal) =
+                    match smooth.as_ref().map(|smooth| smooth(4 * index + corner)) {
+                        Some((at, position, normal)) => {
+                            (*shared.entry((at, face.voxel.material)).or_insert(next), position, normal)
+                        }
+                        None => (next, place.as_vec3(), face.outwards().as_vec3()),
+                    };
                 if vertex == next {
                     primitive.positions.push(position * pitch);
                     primitive.normals.push(normal);

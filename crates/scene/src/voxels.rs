@@ -3,7 +3,7 @@
 use std::sync::Arc;
 
 use glam::{DAffine3, DVec3};
-use meshkiln_voxel::{self as voxel, Chunks};
+use meshkiln_voxel::{self as voxel, Chunks, Tree};
 
 use crate::{Node, Scene, Surface};
 
@@ -46,17 +46,28 @@ impl Scene {
 
     /// Replaces each voxel object with a node that shows its surface.
     pub fn turn_voxels_into_meshes(&mut self, surface: Surface) -> Result<(), voxel::Error> {
-        let ((sources, indices), first_mesh) = (self.voxel_sources(), self.meshes.len());
-        for source in &sources {
-            self.add_surface(source.fetch(&|_| true)?, surface);
-        }
+        let (sources, indices) = self.voxel_sources();
+        let mut copies = vec![Vec::new(); sources.len()];
         for (object, index) in std::mem::take(&mut self.voxels).into_iter().zip(indices) {
-            let transform = object.transform * DAffine3::from_translation(object.source.header().grid.origin);
-            let mesh = Some(first_mesh + index as usize).filter(|&it| !self.meshes[it].primitives.is_empty());
-            self.roots.push(self.nodes.len());
-            self.nodes.push(Node { transform, mesh, ..Node::default() });
+            copies[index as usize].push(object.transform);
+        }
+        for (source, transforms) in sources.iter().zip(copies) {
+            self.place_surface(source.fetch(&|_| true)?, surface, &transforms);
         }
         Ok(())
+    }
+
+    /// Adds a node that shows the surface of `tree` for each of `transforms`.
+    pub fn place_surface(&mut self, tree: Tree, surface: Surface, transforms: &[DAffine3]) {
+        let to_space = DAffine3::from_translation(tree.header().grid.origin);
+        let mesh = tree.root().map(|_| self.meshes.len());
+        if mesh.is_some() {
+            self.add_surface(tree, surface);
+        }
+        for &transform in transforms {
+            self.roots.push(self.nodes.len());
+            self.nodes.push(Node { transform: transform * to_space, mesh, ..Node::default() });
+        }
     }
 
     /// Adds a copy of `other`, in its present pose, for each of `transforms`. Its cameras, lights and animations
@@ -79,7 +90,9 @@ impl Scene {
                 light: None,
                 ..node.clone()
             }));
-            self.skins.extend(other.skins.iter().map(|it| crate::Skin { joints: shifted(&it.joints), ..it.clone() }));
+            self.skins.extend(
+                other.skins.iter().map(|it| crate::Skin { joints: shifted(&it.joints), ..it.clone() }),
+            );
             self.roots.push(self.nodes.len());
             self.nodes.push(Node { transform, children: shifted(&other.roots), ..Node::default() });
             let moved = |it: &VoxelObject| VoxelObject { transform: transform * it.transform, ..it.clone() };

@@ -1,5 +1,6 @@
 //! A model packed for the kernels: a [`Tracer`] for rays and closest points, a [`PackedModel`] that adds
-//! materials and textures to it, and a [`PackedWorld`] that keeps instances as instances.
+//! materials and textures to it, and a [`PackedWorld`] that keeps instances as instances. A [`Streamer`] loads its
+//! voxels.
 
 mod cutouts;
 mod exposure;
@@ -8,7 +9,9 @@ mod materials;
 mod model;
 mod outlines;
 mod pool;
+mod streamer;
 mod tracer;
+mod voxel_pool;
 mod world;
 
 pub use exposure::exposure;
@@ -16,6 +19,7 @@ pub use materials::{images_used, is_see_through};
 pub use model::PackedModel;
 pub use outlines::outline_parts;
 pub use pool::colour_tables;
+pub use streamer::Streamer;
 pub use tracer::Tracer;
 pub use world::{Arrangement, PackedWorld};
 
@@ -28,6 +32,12 @@ pub enum Error {
     /// Kernels address texels with 32 bits.
     #[error("the textures hold {0} texels with their mip maps, and the limit is 2^32; shrink some of them")]
     TooManyTexels(u64),
+    /// Even the coarsest level of every tree is more than the budget.
+    #[error("the voxels need at least {} MB; raise --memory", .0.div_ceil(1_000_000))]
+    VoxelMemory(u64),
+    /// Voxels could not be fetched.
+    #[error(transparent)]
+    Voxels(#[from] meshkiln_voxel::Error),
     /// The scene is inconsistent or too large.
     #[error(transparent)]
     Scene(#[from] meshkiln_scene::Error),

@@ -63,8 +63,12 @@ impl Streamer {
     /// A streamer for the voxels of `scene`, which may take `budget` bytes.
     pub fn new(scene: &Scene, budget: u64) -> Self {
         let (sources, source_of) = scene.voxel_sources();
-        let source =
-            |chunks: Arc<dyn Chunks>| Source { catalogue: chunks.catalogue(), chunks, objects: Vec::new(), loaded: None };
+        let source = |chunks: Arc<dyn Chunks>| Source {
+            catalogue: chunks.catalogue(),
+            chunks,
+            objects: Vec::new(),
+            loaded: None,
+        };
         let mut sources = Vec::from_iter(sources.into_iter().map(source));
         for (object, &source) in scene.voxels.iter().zip(&source_of) {
             sources[source as usize].objects.push(object.clone());
@@ -88,13 +92,23 @@ impl Streamer {
         let rate = |(index, source): (usize, &Source)| {
             let grid = source.chunks.header().grid;
             let width = |chunk: Chunk, object: &VoxelObject| {
-                let corners = grid.corners(chunk.region).map(|it| frame.local(object.transform.transform_point3(it)));
-                pixels(camera, (object.pitch() * frame.scale) as f32 * (4 << (2 * chunk.level)) as f32, Bounds::of(corners))
+                let corners =
+                    grid.corners(chunk.region).map(|it| frame.local(object.transform.transform_point3(it)));
+                pixels(
+                    camera,
+                    (object.pitch() * frame.scale) as f32 * (4 << (2 * chunk.level)) as f32,
+                    Bounds::of(corners),
+                )
             };
             let rated = source.catalogue.iter().flatten().map(|&(chunk, size)| {
                 // A root's cube can be far larger than its grid, so it never stands for the whole.
                 let least = if chunk.level + 1 == grid.root().level { f32::INFINITY } else { 0.0 };
-                (source.objects.iter().map(|object| width(chunk, object)).fold(least, f32::max), index, chunk, size)
+                (
+                    source.objects.iter().map(|object| width(chunk, object)).fold(least, f32::max),
+                    index,
+                    chunk,
+                    size,
+                )
             });
             Vec::from_iter(rated.filter(|rated| rated.0 > 1.0))
         };
@@ -105,7 +119,8 @@ impl Streamer {
         let mut spent: u64 = self.sources.iter().map(|source| least_bytes(source.chunks.header())).sum();
         let mut most_passing = 0;
         for (width, index, chunk, size) in wanted {
-            let (bytes, (chunks, passing)) = (chunk_bytes(self.sources[index].chunks.header(), size), &mut plans[index]);
+            let (bytes, (chunks, passing)) =
+                (chunk_bytes(self.sources[index].chunks.header(), size), &mut plans[index]);
             let then_passing = most_passing.max(*passing + passing_bytes(chunk, size));
             if width.is_finite() && spent + bytes + then_passing > self.budget {
                 break;
@@ -114,7 +129,8 @@ impl Streamer {
             *passing += passing_bytes(chunk, size);
             chunks.insert(chunk);
         }
-        let spare = self.budget.checked_sub(spent + most_passing).ok_or(Error::VoxelMemory(spent + most_passing))?;
+        let spare =
+            self.budget.checked_sub(spent + most_passing).ok_or(Error::VoxelMemory(spent + most_passing))?;
         Ok((plans.into_iter().map(|plan| plan.0).collect(), spare))
     }
 
@@ -129,7 +145,8 @@ impl Streamer {
         let (plans, mut spare) = self.plan(world, camera)?;
         let lazy = Vec::from_iter((0..plans.len()).filter(|&index| self.sources[index].catalogue.is_none()));
         for (source, plan) in self.sources.iter_mut().zip(&plans) {
-            let surplus = |loaded: &HashSet<_>| source.bytes(|it| loaded.contains(it) && !plan.contains(it))[1];
+            let surplus =
+                |loaded: &HashSet<_>| source.bytes(|it| loaded.contains(it) && !plan.contains(it))[1];
             match source.loaded.as_ref().filter(|_| source.has(plan)).map(surplus) {
                 Some(bytes) if bytes <= spare => spare -= bytes,
                 _ => source.loaded = None,
@@ -152,23 +169,36 @@ impl Streamer {
     }
 
     /// Opens up to `most` cells of the `lazy` sources, a level at a time, until camera rays end on small ones.
-    fn open_what_is_seen(&self, world: &mut PackedWorld, camera: &Camera, lazy: &[usize], most: usize) -> Result<(), Error> {
+    fn open_what_is_seen(
+        &self,
+        world: &mut PackedWorld,
+        camera: &Camera,
+        lazy: &[usize],
+        most: usize,
+    ) -> Result<(), Error> {
         let (mut opened, mut unsettled) = (HashSet::new(), Vec::from_iter(0..camera.size.element_product()));
         for _ in 0..MOST_ROUNDS {
             world.voxels_mut().retain(|index| !lazy.contains(&index));
             for &index in lazy {
                 let (chunks, opened) = (&self.sources[index].chunks, &opened);
                 let coarsest = chunks.header().grid.size.max_element() / COARSEST;
-                let is_open = |Chunk { region, .. }| region.side() > coarsest || opened.contains(&(index, region));
+                let is_open =
+                    |Chunk { region, .. }| region.side() > coarsest || opened.contains(&(index, region));
                 world.voxels_mut().add(index, &chunks.fetch(&is_open)?);
             }
-            let seen = |&id: &u32| Some((id, self.closed_cell(world, camera, id).filter(|it| !opened.contains(it))?));
+            let seen = |&id: &u32| {
+                Some((id, self.closed_cell(world, camera, id).filter(|it| !opened.contains(it))?))
+            };
             let cells: Vec<_>;
             (unsettled, cells) = unsettled.par_iter().filter_map(seen).unzip();
             if cells.len() * 2000 <= camera.size.element_product() as usize || opened.len() >= most {
                 break;
             }
-            cells.into_iter().for_each(|cell| drop(opened.len() < most && opened.insert(cell)));
+            for cell in cells {
+                if opened.len() < most {
+                    opened.insert(cell);
+                }
+            }
         }
         Ok(())
     }
@@ -182,7 +212,8 @@ impl Streamer {
         let root = self.sources[source].chunks.header().grid.root();
         let level = root.level - 1 - (ROOT_SHIFT - (hit.traits >> 6)) / 2;
         let cube = Cube::holding((hit.weights * root.side() as f32).as_uvec3(), level);
-        let width = world.voxels.objects[hit.instance as usize].side * cube.side() as f32 / root.side() as f32;
+        let width =
+            world.voxels.objects[hit.instance as usize].side * cube.side() as f32 / root.side() as f32;
         let is_coarse = level > 0 && width > camera.pixel_width(hit.distance);
         (is_coarse && self.sources[source].catalogue.is_none()).then_some((source, cube))
     }
@@ -196,7 +227,8 @@ impl Source {
     /// The bytes of its block with the chunks that `count`, and those of the chunks alone.
     fn bytes(&self, counts: impl Fn(&Chunk) -> bool) -> [u64; 2] {
         let (header, chunks) = (self.chunks.header(), self.catalogue.iter().flatten());
-        let bytes = chunks.filter(|(chunk, _)| counts(chunk)).map(|&(_, size)| chunk_bytes(header, size)).sum();
+        let bytes =
+            chunks.filter(|(chunk, _)| counts(chunk)).map(|&(_, size)| chunk_bytes(header, size)).sum();
         [least_bytes(header) + bytes, bytes]
     }
 }

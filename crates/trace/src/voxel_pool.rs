@@ -32,7 +32,8 @@ pub(crate) fn least_bytes(header: &Header) -> u64 {
 
 /// The bytes that a chunk adds to its block, at most.
 pub(crate) fn chunk_bytes(header: &Header, size: ChunkSize) -> u64 {
-    ENTRY * u64::from(size.masks) + if header.streams == Streams::NONE { 0 } else { ENTRY / 2 * u64::from(size.cells) }
+    ENTRY * u64::from(size.masks)
+        + if header.streams == Streams::NONE { 0 } else { ENTRY / 2 * u64::from(size.cells) }
 }
 
 fn colour_word([red, green, blue]: [u8; 3]) -> u32 {
@@ -139,7 +140,8 @@ impl VoxelPool {
         let start = self.entries.len();
         // Until its children are added, a node holds its index and its level.
         self.entries.push(UVec4::new(root.index, root.level, 0, 0));
-        let before = |level: u32| (level..root.level).skip(1).map(|it| tree.cell_count(it) as u32).sum::<u32>();
+        let before =
+            |level: u32| (level..root.level).skip(1).map(|it| tree.cell_count(it) as u32).sum::<u32>();
         let cells_before: [u32; 9] = std::array::from_fn(|level| before(level as u32));
         let mut at = start;
         while at < self.entries.len() {
@@ -150,7 +152,8 @@ impl VoxelPool {
                 nodes = (self.entries.len() - start) as u32;
                 self.entries.extend(children.map(|index| UVec4::new(index, level, 0, 0)));
             }
-            self.entries[at] = UVec4::new(mask as u32, (mask >> 32) as u32, nodes, cells_before[level as usize] + first);
+            self.entries[at] =
+                UVec4::new(mask as u32, (mask >> 32) as u32, nodes, cells_before[level as usize] + first);
             at += 1;
         }
         self.entries[start..].iter_mut().for_each(|node| node.w += 2 * (at - start) as u32);

@@ -12,6 +12,7 @@ use rayon::prelude::*;
 
 use crate::layers::is_clear_pane;
 use crate::model::{DECAL_LEAD, part_of};
+use crate::voxel_pool::VoxelPool;
 use crate::{Error, PackedModel, Tracer, images_used, is_see_through, outline_parts};
 
 /// A scene's triangles in trees, ready to be packed once its images are decoded.
@@ -25,6 +26,7 @@ pub struct Arrangement {
     tree_of: Vec<usize>,
     instances: Vec<Instance>,
     top: u32,
+    voxels: Arc<VoxelPool>,
 }
 
 /// Everything that rays can meet, in the buffers that kernels read.
@@ -35,12 +37,15 @@ pub struct PackedWorld {
     tree_of: Vec<usize>,
     instances: Vec<Instance>,
     top: u32,
+    voxels: Arc<VoxelPool>,
+    /// The pool outlives a frame's nodes, so its own record of their root may be stale.
+    voxel_top: u32,
     /// Those of the first tree, from which the next frame tells how they moved.
     positions: Vec<Vec3>,
     moves: Vec<Vec4>,
 }
 
-fn packed(transform: DAffine3) -> Transform {
+pub(crate) fn packed(transform: DAffine3) -> Transform {
     Transform { rows: [0, 1, 2].map(|row| DMat4::from(transform).row(row).as_vec4()) }
 }
 
@@ -128,7 +133,8 @@ impl Arrangement {
             }
         }
         let top = if boxes.is_empty() { NO_CHILD } else { tracer.add_top(&boxes) };
-        Ok(Self { frame, flat, materials, tracer, trees, tree_of, instances, top })
+        let voxels = Arc::new(VoxelPool::new(scene, frame, &mut tracer));
+        Ok(Self { frame, flat, materials, tracer, trees, tree_of, instances, top, voxels })
     }
 
     /// The indices of the images that [`Arrangement::pack`] needs.
@@ -136,13 +142,16 @@ impl Arrangement {
         images_used(&self.flat, &self.materials)
     }
 
-    /// Adds the textures. `earlier` is the same scene one frame ago, which gives the motion and shares its textures.
+    /// Adds the textures. `earlier` is the same scene one frame ago, which gives the motion and shares its
+    /// textures and voxels.
     pub fn pack(
         self,
         images: &[Option<Arc<Pixels>>],
         earlier: Option<&PackedWorld>,
     ) -> Result<PackedWorld, Error> {
-        let Self { frame, flat, materials, tracer, trees, tree_of, mut instances, top } = self;
+        let Self { frame, flat, materials, tracer, trees, tree_of, mut instances, top, voxels } = self;
+        let voxel_top = voxels.view().top;
+        let voxels = earlier.map_or(voxels, |earlier| earlier.voxels.clone());
         let like = earlier.map(|earlier| &earlier.model);
         let mut model = PackedModel::with_pool(&flat, Arc::new(tracer), &materials, images, like)?;
         if let Some(glows) = glows(&model) {
@@ -162,7 +171,7 @@ impl Arrangement {
             instances.iter_mut().zip(&earlier.instances).for_each(|(now, then)| now.before = then.to_world);
         }
         moves.push(Vec4::ZERO);
-        Ok(PackedWorld { frame, model, trees, tree_of, instances, top, positions, moves })
+        Ok(PackedWorld { frame, model, trees, tree_of, instances, top, voxels, voxel_top, positions, moves })
     }
 }
 
@@ -219,7 +228,7 @@ fn glows(model: &PackedModel) -> Option<Vec<f32>> {
 }
 
 impl PackedWorld {
-    /// Packs a scene whose images are all [`Pixels`], in the frame that suits it.
+    /// Packs a scene whose images are all [`Pixels`], in the frame that suits it and with all of its voxels.
     pub fn of(scene: &Scene) -> Result<Self, Error> {
         let pixels = |image: &meshkiln_scene::Image| match &image.data {
             meshkiln_scene::ImageData::Pixels(pixels) => Some(pixels.clone()),
@@ -227,7 +236,11 @@ impl PackedWorld {
         };
         let frame = Frame::around(Hull::bounds(&scene.hull()?));
         let images: Vec<_> = scene.images.iter().map(pixels).collect();
-        Arrangement::new(scene, frame, Arrangement::SPARE_TRIANGLES)?.pack(&images, None)
+        let mut world = Arrangement::new(scene, frame, Arrangement::SPARE_TRIANGLES)?.pack(&images, None)?;
+        for (index, source) in scene.voxel_sources().0.iter().enumerate() {
+            world.voxels_mut().add(index, &source.fetch(&|_| true)?);
+        }
+        Ok(world)
     }
 
     /// The view that kernels take.
@@ -239,7 +252,12 @@ impl PackedWorld {
             moves: &self.moves,
             last_move,
             top: self.top,
+            voxels: kernels::Voxels { top: self.voxel_top, ..self.voxels.view() },
         }
+    }
+
+    pub(crate) fn voxels_mut(&mut self) -> &mut VoxelPool {
+        Arc::make_mut(&mut self.voxels)
     }
 
     /// The tree of what is placed once.

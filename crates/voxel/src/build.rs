@@ -44,13 +44,23 @@ impl Builder {
 
     /// `cube` has at most the children of `candidates`, which `child` describes in turn, given their slots.
     #[inline]
-    pub fn split(&mut self, cube: Cube, candidates: u64, mut child: impl FnMut(&mut Self, u32) -> bool) -> bool {
+    pub fn split(
+        &mut self,
+        cube: Cube,
+        candidates: u64,
+        mut child: impl FnMut(&mut Self, u32) -> bool,
+    ) -> bool {
         let mask = slots(candidates).fold(0, |mask, slot| mask | u64::from(child(self, slot)) << slot);
         self.close(cube.level, mask)
     }
 
     /// [`Builder::split`], on several threads if the cube is large.
-    pub fn par_split(&mut self, cube: Cube, candidates: u64, child: impl Fn(&mut Self, u32) -> bool + Sync) -> bool {
+    pub fn par_split(
+        &mut self,
+        cube: Cube,
+        candidates: u64,
+        child: impl Fn(&mut Self, u32) -> bool + Sync,
+    ) -> bool {
         if cube.level <= ONE_TASK {
             return self.split(cube, candidates, child);
         }

@@ -42,6 +42,11 @@ pub trait Chunks: Debug + Send + Sync {
     /// filtered attributes.
     fn fetch(&self, wanted: &(dyn Fn(Chunk) -> bool + Sync)) -> Result<Tree, Error>;
 
+    /// How many voxels are filled.
+    fn voxel_count(&self) -> Result<u64, Error> {
+        Ok(self.fetch(&|_| true)?.voxel_count())
+    }
+
     /// The bytes that have been read from storage so far, and all that it holds.
     fn traffic(&self) -> [u64; 2] {
         [0; 2]
@@ -79,7 +84,8 @@ impl Tree {
             (level + 2..=top).rev().fold(index, descend) as usize
         };
         let regions = self.cells_down_to(top).filter(|(cube, _)| cube.level == top);
-        let ranges = regions.map(|(region, it)| (Chunk { level, region }, parents(it.index)..parents(it.index + 1)));
+        let ranges =
+            regions.map(|(region, it)| (Chunk { level, region }, parents(it.index)..parents(it.index + 1)));
         ranges.filter(|(_, parents)| !parents.is_empty()).collect()
     }
 
@@ -88,7 +94,8 @@ impl Tree {
     pub fn chunks(&self) -> impl Iterator<Item = (Chunk, Range<usize>, Range<usize>)> {
         let regions = (0..self.header.grid.root().level).rev().flat_map(|level| self.regions(level));
         regions.filter_map(|(chunk, masks)| {
-            let [start, end] = [masks.start, masks.end].map(|at| self.firsts[chunk.level as usize + 1][at] as usize);
+            let [start, end] =
+                [masks.start, masks.end].map(|at| self.firsts[chunk.level as usize + 1][at] as usize);
             (start < end).then_some((chunk, masks, start..end))
         })
     }

@@ -28,8 +28,10 @@ impl Combination<'_> {
     fn describe(&self, builder: &mut Builder, cube: Cube, cells: [Option<Cell>; 2]) -> bool {
         let [a, b] = [0, 1].map(|side| cells[side].map_or(0, |cell| self.trees[side].occupied(cell)));
         let is_whole = |side: usize| cells[side].is_none_or(|cell| self.trees[side].mask(cell) == 0);
-        let [surely_a, surely_b] = [(0, a), (1, b)].map(|(side, slots)| if is_whole(side) { slots } else { 0 });
-        let outcomes = [(a, b), (surely_a, b), (a, surely_b), (surely_a, surely_b)].map(|(a, b)| (self.rule)(a, b));
+        let [surely_a, surely_b] =
+            [(0, a), (1, b)].map(|(side, slots)| if is_whole(side) { slots } else { 0 });
+        let outcomes =
+            [(a, b), (surely_a, b), (a, surely_b), (surely_a, surely_b)].map(|(a, b)| (self.rule)(a, b));
         match cells {
             [Some(cell), _] if is_whole(0) && outcomes == [u64::MAX; 4] => {
                 builder.fill(cube, self.trees[0].voxel(cell))
@@ -39,10 +41,14 @@ impl Combination<'_> {
                 builder.fill(cube, Voxel { material: self.materials[usize::from(voxel.material)], ..voxel })
             }
             _ if outcomes == [0; 4] => false,
-            _ => builder.par_split(cube, outcomes.into_iter().fold(0, |all, one| all | one), |builder, slot| {
-                let below = [0, 1].map(|side| self.trees[side].below(cells[side]?, slot));
-                self.describe(builder, cube.child(slot), below)
-            }),
+            _ => builder.par_split(
+                cube,
+                outcomes.into_iter().fold(0, |all, one| all | one),
+                |builder, slot| {
+                    let below = [0, 1].map(|side| self.trees[side].below(cells[side]?, slot));
+                    self.describe(builder, cube.child(slot), below)
+                },
+            ),
         }
     }
 }
@@ -67,12 +73,20 @@ impl Tree {
         self.combine(other, self.header.clone(), Vec::new(), |a, b| a & b)
     }
 
-    fn combine(&self, other: &Self, header: Header, materials: Vec<u16>, rule: fn(u64, u64) -> u64) -> Result<Self, Error> {
+    fn combine(
+        &self,
+        other: &Self,
+        header: Header,
+        materials: Vec<u16>,
+        rule: fn(u64, u64) -> u64,
+    ) -> Result<Self, Error> {
         if self.header.grid != other.header.grid {
             return Err(Error::Grids);
         }
         let combination = Combination { trees: [self, other], rule, materials };
-        Ok(Self::build(header, |builder, root| combination.describe(builder, root, [self.root(), other.root()])))
+        Ok(Self::build(header, |builder, root| {
+            combination.describe(builder, root, [self.root(), other.root()])
+        }))
     }
 
     /// Fills or empties one voxel. This rebuilds the arrays, so for many use [`Tree::from_voxels`] and a union.
@@ -100,7 +114,13 @@ impl Tree {
         describe: impl Fn(&mut Builder, Cube, Cell) -> Option<bool> + Sync,
     ) -> Self {
         type Describe<'a> = dyn Fn(&mut Builder, Cube, Cell) -> Option<bool> + Sync + 'a;
-        fn walk(tree: &Tree, builder: &mut Builder, cube: Cube, cell: Option<Cell>, describe: &Describe) -> bool {
+        fn walk(
+            tree: &Tree,
+            builder: &mut Builder,
+            cube: Cube,
+            cell: Option<Cell>,
+            describe: &Describe,
+        ) -> bool {
             let Some(cell) = cell else { return false };
             describe(builder, cube, cell).unwrap_or_else(|| {
                 builder.par_split(cube, tree.mask(cell), |builder, slot| {
@@ -126,7 +146,9 @@ impl Tree {
         for (substance, (sum, count)) in self.header.palette.iter().zip(sums) {
             places.push(palette.len() as u16);
             let mean = self.header.streams.colours.then(|| srgb((sum / count as f64).as_vec3a()));
-            palette.extend((count > 0).then_some(Substance { colour: mean.unwrap_or(substance.colour), ..*substance }));
+            palette.extend(
+                (count > 0).then_some(Substance { colour: mean.unwrap_or(substance.colour), ..*substance }),
+            );
         }
         if !palette.is_empty() {
             self.header.palette = palette;

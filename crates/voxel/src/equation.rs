@@ -22,8 +22,13 @@ const UNARY: [(&str, Unary); 10] = [
     ("atan", Unary::Atan),
     ("floor", Unary::Floor),
 ];
-const BINARY: [(&str, Binary); 5] =
-    [("min", Binary::Min), ("max", Binary::Max), ("pow", Binary::Pow), ("mod", Binary::Mod), ("atan2", Binary::Atan2)];
+const BINARY: [(&str, Binary); 5] = [
+    ("min", Binary::Min),
+    ("max", Binary::Max),
+    ("pow", Binary::Pow),
+    ("mod", Binary::Mod),
+    ("atan2", Binary::Atan2),
+];
 
 #[derive(Clone, Copy, Debug, PartialEq)]
 enum Step {
@@ -45,7 +50,12 @@ pub struct Equation {
 
 impl Equation {
     /// Runs the steps on a stack of `T`.
-    fn run<T>(&self, leaf: impl Fn(Step) -> T, unary: impl Fn(Unary, &mut T), binary: impl Fn(Binary, &mut T, T)) -> T {
+    fn run<T>(
+        &self,
+        leaf: impl Fn(Step) -> T,
+        unary: impl Fn(Unary, &mut T),
+        binary: impl Fn(Binary, &mut T, T),
+    ) -> T {
         const BALANCED: &str = "the parser gave each step its arguments";
         let mut stack = Vec::new();
         for &step in &self.steps {
@@ -131,7 +141,9 @@ impl Parser<'_> {
     /// Adds an operation. Squares and whole powers get steps of their own, whose ranges are tighter.
     fn push(&mut self, operation: Binary) {
         let unary = match (operation, &self.steps[..]) {
-            (Binary::Pow, [.., Step::Number(power)]) if f64::from(*power as i32) == *power => Some(*power as i32),
+            (Binary::Pow, [.., Step::Number(power)]) if f64::from(*power as i32) == *power => {
+                Some(*power as i32)
+            }
             (Binary::Multiply, [.., Step::Coordinate(a), Step::Coordinate(b)]) if a == b => Some(2),
             _ => None,
         };
@@ -139,7 +151,11 @@ impl Parser<'_> {
         self.steps.push(unary.map_or(Step::Binary(operation), |power| Step::Unary(Unary::Power(power))));
     }
 
-    fn chain(&mut self, signs: [(&str, Binary); 2], part: fn(&mut Self) -> Result<(), Error>) -> Result<(), Error> {
+    fn chain(
+        &mut self,
+        signs: [(&str, Binary); 2],
+        part: fn(&mut Self) -> Result<(), Error>,
+    ) -> Result<(), Error> {
         part(self)?;
         while let Some((_, operation)) = signs.into_iter().find(|(sign, _)| self.takes(sign)) {
             part(self)?;
@@ -190,15 +206,20 @@ impl Parser<'_> {
             self.rest = rest;
             return Ok(());
         }
-        let (name, rest) = text.split_at(text.find(|it: char| !it.is_ascii_alphanumeric()).unwrap_or(text.len()));
+        let (name, rest) =
+            text.split_at(text.find(|it: char| !it.is_ascii_alphanumeric()).unwrap_or(text.len()));
         let unary = UNARY.iter().find(|known| known.0 == name).map(|known| Step::Unary(known.1));
         let binary = BINARY.iter().find(|known| known.0 == name).map(|known| Step::Binary(known.1));
         let coordinate = ["x", "y", "z"].iter().position(|&axis| axis == name).map(Step::Coordinate);
         let constant = [("pi", PI), ("tau", TAU), ("e", E)].into_iter().find(|known| known.0 == name);
-        let step = unary.or(binary).or(coordinate).or(constant.map(|known| Step::Number(known.1))).ok_or_else(|| {
-            let names = Vec::from_iter(UNARY.iter().map(|known| known.0).chain(BINARY.map(|known| known.0)));
-            self.expected(&format!("a number, x, y, z, pi or a function ({})", names.join(", ")))
-        })?;
+        let step =
+            unary.or(binary).or(coordinate).or(constant.map(|known| Step::Number(known.1))).ok_or_else(
+                || {
+                    let names =
+                        Vec::from_iter(UNARY.iter().map(|known| known.0).chain(BINARY.map(|known| known.0)));
+                    self.expected(&format!("a number, x, y, z, pi or a function ({})", names.join(", ")))
+                },
+            )?;
         self.rest = rest;
         self.call(step)
     }

@@ -86,7 +86,8 @@ impl Tree {
             }
             Some(cover) if self.mask(cover) == 0 => {}
             Some(_) => {
-                let outer = slots(u64::MAX).filter(|slot| slot >> (2 * axis) & 3 == 3 * u32::from(like.is_upper));
+                let outer =
+                    slots(u64::MAX).filter(|slot| slot >> (2 * axis) & 3 == 3 * u32::from(like.is_upper));
                 outer.for_each(|slot| self.expose(cursor, cube.child(slot), like, faces));
             }
         }

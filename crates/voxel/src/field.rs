@@ -78,7 +78,8 @@ impl Solid {
             return builder.fill(cube, Voxel::default());
         }
         if !wanted(Chunk { level: cube.level - 1, region: cube }) {
-            let around = [half, -half].map(|reach| DVec3::AXES.map(|axis| self.place(cube.centre() + axis * reach)));
+            let around =
+                [half, -half].map(|reach| DVec3::AXES.map(|axis| self.place(cube.centre() + axis * reach)));
             let values = self.field.values(around.as_flattened());
             let gradient = DVec3::from_slice(&values) - DVec3::from_slice(&values[3..]);
             return builder.fill(cube, facing(gradient));

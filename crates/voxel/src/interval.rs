@@ -68,7 +68,10 @@ impl Unary {
         let (ends, holds_zero) = (hull([self.of(low), self.of(high)]), low <= 0.0 && high >= 0.0);
         let passes = |phase: f64, period: f64| ((low - phase) / period).ceil() * period + phase <= high;
         let wave = |crest: f64| {
-            [if passes(crest + PI, TAU) { -1.0 } else { ends[0] }, if passes(crest, TAU) { 1.0 } else { ends[1] }]
+            [
+                if passes(crest + PI, TAU) { -1.0 } else { ends[0] },
+                if passes(crest, TAU) { 1.0 } else { ends[1] },
+            ]
         };
         match self {
             Self::Power(..0) if holds_zero => ANYTHING,

@@ -15,8 +15,10 @@ impl Lattice {
     /// A lattice of `points` along each axis. `None` unless there are at least two, and `moves` has a finite one for
     /// each point, with x changing fastest and z slowest.
     pub fn new(bounds: [DVec3; 2], points: UVec3, moves: Vec<DVec3>) -> Option<Self> {
-        let count = points.to_array().into_iter().try_fold(1usize, |count, side| count.checked_mul(side as usize));
-        let is_valid = points.min_element() >= 2 && count == Some(moves.len()) && bounds[0].cmplt(bounds[1]).all();
+        let count =
+            points.to_array().into_iter().try_fold(1usize, |count, side| count.checked_mul(side as usize));
+        let is_valid =
+            points.min_element() >= 2 && count == Some(moves.len()) && bounds[0].cmplt(bounds[1]).all();
         (is_valid && moves.iter().all(|it| it.is_finite())).then_some(Self { bounds, points, moves })
     }
 
@@ -32,7 +34,8 @@ impl Lattice {
 
     /// Where `point` goes.
     pub fn deform(&self, point: DVec3) -> DVec3 {
-        let place = ((point - self.bounds[0]) / self.spacing()).clamp(DVec3::ZERO, (self.points - 1).as_dvec3());
+        let place =
+            ((point - self.bounds[0]) / self.spacing()).clamp(DVec3::ZERO, (self.points - 1).as_dvec3());
         let low = place.as_uvec3().min(self.points - 2);
         let share = place - low.as_dvec3();
         let along_x = |y: u32, z: u32| {
@@ -64,10 +67,14 @@ impl Lattice {
     pub fn deformed_bounds(&self, [min, max]: [DVec3; 2]) -> [DVec3; 2] {
         // Extremes lie at the corners of the pieces that the lattice cuts the box into.
         let stops = |axis: usize| {
-            let inner = (0..self.points[axis]).map(move |it| self.bounds[0][axis] + f64::from(it) * self.spacing()[axis]);
+            let inner = (0..self.points[axis])
+                .map(move |it| self.bounds[0][axis] + f64::from(it) * self.spacing()[axis]);
             inner.map(move |stop| stop.clamp(min[axis], max[axis])).chain([min[axis], max[axis]])
         };
-        let points = stops(2).flat_map(|z| stops(1).flat_map(move |y| stops(0).map(move |x| DVec3::new(x, y, z))));
-        points.map(|point| self.deform(point)).fold([DVec3::MAX, DVec3::MIN], |[min, max], it| [min.min(it), max.max(it)])
+        let points =
+            stops(2).flat_map(|z| stops(1).flat_map(move |y| stops(0).map(move |x| DVec3::new(x, y, z))));
+        points
+            .map(|point| self.deform(point))
+            .fold([DVec3::MAX, DVec3::MIN], |[min, max], it| [min.min(it), max.max(it)])
     }
 }

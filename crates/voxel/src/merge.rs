@@ -41,10 +41,15 @@ pub fn merge(objects: &[(&Tree, DAffine3)], lattice: Option<&Lattice>, grid: Gri
     for &(tree, transform) in objects {
         streams = streams.zip(tree.header.streams, |a, b| a || b);
         let materials = join_palettes(&mut palette, &tree.header.palette)?;
-        placed.push(Placed { tree, to_voxels: (transform * tree.header.grid.to_space()).inverse(), materials });
+        placed.push(Placed {
+            tree,
+            to_voxels: (transform * tree.header.grid.to_space()).inverse(),
+            materials,
+        });
     }
     streams.materials |= palette.len() > 1;
-    let header = if palette.is_empty() { Header::new(grid, streams) } else { Header { grid, streams, palette } };
+    let header =
+        if palette.is_empty() { Header::new(grid, streams) } else { Header { grid, streams, palette } };
     let all = Vec::from_iter(&placed);
     Ok(Tree::build(header, |builder, root| Merger { grid, lattice }.describe(builder, root, &all)))
 }
@@ -66,8 +71,10 @@ impl Merger<'_> {
             }
             Some(lattice) => {
                 // Within about one cell of the lattice, the corners and a margin hold the rest.
-                let corners = Grid { size: UVec3::MAX, ..self.grid }.corners(cube).map(|it| lattice.undeform(it).0);
-                let [min, max] = [DVec3::min, DVec3::max].map(|pick| corners.into_iter().fold(corners[0], pick));
+                let corners =
+                    Grid { size: UVec3::MAX, ..self.grid }.corners(cube).map(|it| lattice.undeform(it).0);
+                let [min, max] =
+                    [DVec3::min, DVec3::max].map(|pick| corners.into_iter().fold(corners[0], pick));
                 let half_sides = DMat3::from_diagonal((max - min) * 0.5 + (max - min).max_element() * 0.25);
                 Source { centre: min.midpoint(max), half_sides }
             }
@@ -102,7 +109,13 @@ impl Placed<'_> {
 
     /// Any cell of at least `level` that reaches into a box.
     fn find(&self, [min, max]: [DVec3; 2], level: u32) -> Option<(Cube, Cell)> {
-        fn search(tree: &Tree, cube: Cube, cell: Cell, range: &Range<UVec3>, level: u32) -> Option<(Cube, Cell)> {
+        fn search(
+            tree: &Tree,
+            cube: Cube,
+            cell: Cell,
+            range: &Range<UVec3>,
+            level: u32,
+        ) -> Option<(Cube, Cell)> {
             if cube.level <= level || tree.mask(cell) == 0 {
                 return Some((cube, cell));
             }
@@ -124,7 +137,8 @@ impl Placed<'_> {
         let [min, max] = self.reach(source, DVec3::element_sum);
         let (cube, cell) = self.find([min, max], 0)?;
         let Range { start, end } = cube.range();
-        (min.cmpge(start.as_dvec3()).all() && max.cmple(end.as_dvec3()).all()).then(|| self.voxel(cell, source))
+        (min.cmpge(start.as_dvec3()).all() && max.cmple(end.as_dvec3()).all())
+            .then(|| self.voxel(cell, source))
     }
 
     fn sample(&self, source: Source) -> Option<Voxel> {
@@ -139,7 +153,8 @@ impl Placed<'_> {
     /// A cell's attributes, in the result.
     fn voxel(&self, cell: Cell, source: Source) -> Voxel {
         let voxel = self.tree.voxel(cell);
-        let turned = (self.to_voxels.matrix3 * source.half_sides).transpose() * voxel.normal.vector().as_dvec3();
+        let turned =
+            (self.to_voxels.matrix3 * source.half_sides).transpose() * voxel.normal.vector().as_dvec3();
         let normal = Normal::new(turned.normalize_or_zero().as_vec3());
         Voxel { material: self.materials[usize::from(voxel.material)], normal, ..voxel }
     }

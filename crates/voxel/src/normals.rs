@@ -12,7 +12,10 @@ use crate::{Cube, Normal, Streams, Tree, Voxel};
 /// The steps to the neighbours, and their weights.
 static BALL: LazyLock<Vec<(IVec3, f32)>> = LazyLock::new(|| {
     let around = (0..125).map(|index| IVec3::new(index % 5, index / 5 % 5, index / 25) - 2);
-    around.filter(|step| step.length_squared() <= 6).map(|it| (it, 1.0 - it.length_squared() as f32 / 8.0)).collect()
+    around
+        .filter(|step| step.length_squared() <= 6)
+        .map(|it| (it, 1.0 - it.length_squared() as f32 / 8.0))
+        .collect()
 });
 
 /// How far the centre of the filled neighbours is from a voxel, at least, when they lie to one side of it.
@@ -61,9 +64,11 @@ impl Tree {
                         let centre = (cube.child(slot).corner - cube.corner).as_ivec3() + 4;
                         let is_filled = |step: IVec3| {
                             let at = (centre + step).as_uvec3();
-                            bricks[(at.x / 4 + at.y / 4 * 3 + at.z / 4 * 9) as usize] >> cube.slot_of(at) & 1 == 1
+                            bricks[(at.x / 4 + at.y / 4 * 3 + at.z / 4 * 9) as usize] >> cube.slot_of(at) & 1
+                                == 1
                         };
-                        let normal = if voxel.normal == Normal::NONE { normal_at(is_filled) } else { voxel.normal };
+                        let normal =
+                            if voxel.normal == Normal::NONE { normal_at(is_filled) } else { voxel.normal };
                         Voxel { normal, ..voxel }
                     }))
                 }

@@ -37,10 +37,13 @@ impl Tree {
                 groups[slot_of(&group[0])] = group;
                 mask |= 1 << slot_of(&group[0]);
             }
-            builder.par_split(cube, mask, |builder, slot| describe(builder, cube.child(slot), groups[slot as usize]))
+            builder.par_split(cube, mask, |builder, slot| {
+                describe(builder, cube.child(slot), groups[slot as usize])
+            })
         }
         let inside = voxels.into_iter().filter(|(position, _)| position.cmplt(header.grid.size).all());
-        let mut keyed = Vec::from_iter(inside.map(|(corner, voxel)| (Cube { corner, level: 0 }.morton(), voxel)));
+        let mut keyed =
+            Vec::from_iter(inside.map(|(corner, voxel)| (Cube { corner, level: 0 }.morton(), voxel)));
         keyed.par_sort_by_key(|entry| entry.0);
         Self::build(header, |builder, root| describe(builder, root, &keyed))
     }
@@ -78,6 +81,8 @@ impl<F: Fn(UVec3) -> (bool, u32) + Sync> Runs<F> {
         if is_even && (!is_filled || cube.is_within(&grid)) {
             return is_filled && builder.fill(cube, self.voxel);
         }
-        builder.par_split(cube, cube.children_in(&grid), |builder, slot| self.describe(builder, cube.child(slot)))
+        builder.par_split(cube, cube.children_in(&grid), |builder, slot| {
+            self.describe(builder, cube.child(slot))
+        })
     }
 }

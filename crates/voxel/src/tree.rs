@@ -63,7 +63,11 @@ impl Tree {
         let root = header.grid.root();
         let mut builder = Builder::new(header.streams, root.level);
         describe(&mut builder, root);
-        Self { header, firsts: builder.levels.iter().map(|it| firsts(&it.masks)).collect(), levels: builder.levels }
+        Self {
+            header,
+            firsts: builder.levels.iter().map(|it| firsts(&it.masks)).collect(),
+            levels: builder.levels,
+        }
     }
 
     /// Its grid, streams and palette.

@@ -83,7 +83,14 @@ impl Substance {
     pub fn new(colour: [u8; 3], finish: [f32; 5]) -> Self {
         let [roughness, metalness, emission, transmission, ior] = finish.map(|number| number.max(0.0));
         let [roughness, metalness, transmission] = [roughness, metalness, transmission].map(|it| it.min(1.0));
-        Self { colour, roughness, metalness, emission: emission.min(1e9), transmission, ior: ior.clamp(1.0, 5.0) }
+        Self {
+            colour,
+            roughness,
+            metalness,
+            emission: emission.min(1e9),
+            transmission,
+            ior: ior.clamp(1.0, 5.0),
+        }
     }
 }
 
@@ -103,6 +110,12 @@ impl Streams {
     pub const NONE: Self = Self { materials: false, colours: false, normals: false };
     /// Everything.
     pub const ALL: Self = Self { materials: true, colours: true, normals: true };
+
+    /// The names of those that are kept.
+    pub fn names(self) -> Vec<&'static str> {
+        let all = [("materials", self.materials), ("colours", self.colours), ("normals", self.normals)];
+        all.into_iter().filter_map(|(name, is_kept)| is_kept.then_some(name)).collect()
+    }
 
     /// The streams for which `keep` is true, given whether each of the two has them.
     pub fn zip(self, other: Self, keep: impl Fn(bool, bool) -> bool) -> Self {

@@ -41,7 +41,8 @@ impl Clipper {
         let (min, max) =
             (corners[0].min(corners[1]).min(corners[2]), corners[0].max(corners[1]).max(corners[2]));
         let (rows, slices) = (self.cells(1, min.y, max.y), self.cells(2, min.z, max.z));
-        let is_in_one_row = ((min.yz() - self.margin).as_uvec2()).cmpeq((max.yz() + self.margin).as_uvec2()).all();
+        let is_in_one_row =
+            ((min.yz() - self.margin).as_uvec2()).cmpeq((max.yz() + self.margin).as_uvec2()).all();
         if is_in_one_row && !rows.is_empty() && !slices.is_empty() {
             return visit(self.cells(0, min.x, max.x), rows.start, slices.start);
         }

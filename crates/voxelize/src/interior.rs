@@ -20,7 +20,8 @@ fn covered(mesh: &TriangleMesh) -> TriangleMesh {
     let sides = mesh.triangles.iter().flat_map(|&[a, b, c]| [[a, b], [b, c], [c, a]]);
     let mut edges = Vec::from_iter(sides.map(|[a, b]| [a.min(b), a.max(b)]).filter(|[a, b]| a != b));
     edges.par_sort_unstable();
-    let mut rims = Vec::from_iter(edges.chunk_by(|a, b| a == b).filter(|same| same.len() % 2 == 1).map(|same| same[0]));
+    let mut rims =
+        Vec::from_iter(edges.chunk_by(|a, b| a == b).filter(|same| same.len() % 2 == 1).map(|same| same[0]));
     let mut sets = DisjointSets::new(mesh.positions.len());
     rims.iter().for_each(|&[a, b]| sets.join(a, b));
     let (_, labels) = sets.into_labels();

@@ -143,7 +143,8 @@ impl<P: Paint> Job<'_, P> {
                 let reach = axis.abs().element_sum() * (child.side() as f32 / 2.0 + 0.5);
                 along.min_element() > reach || along.max_element() < -reach
             };
-            let mut edges = [b - a, c - b, a - c].into_iter().flat_map(|edge| Vec3A::AXES.map(|it| edge.cross(it)));
+            let mut edges =
+                [b - a, c - b, a - c].into_iter().flat_map(|edge| Vec3A::AXES.map(|it| edge.cross(it)));
             !separates(normal) && !edges.any(separates)
         };
         slots(in_box).filter(move |slot| in_box.count_ones() <= 2 || is_near(slot))

@@ -44,7 +44,9 @@ impl Facet {
         let (offset, [ab, ac]) = (point - self.origin, self.edges);
         let [mut v, mut w] = self.gradients.map(|gradient| gradient.dot(offset));
         if v < 0.0 || w < 0.0 || v + w > 1.0 {
-            let along = |from: Vec3A, edge: Vec3A| (from.dot(edge) / edge.length_squared().max(1e-30)).clamp(0.0, 1.0);
+            let along = |from: Vec3A, edge: Vec3A| {
+                (from.dot(edge) / edge.length_squared().max(1e-30)).clamp(0.0, 1.0)
+            };
             let across = along(offset - ab, ac - ab);
             let mut least = f32::MAX;
             for candidate in [(along(offset, ab), 0.0), (0.0, along(offset, ac)), (1.0 - across, across)] {
@@ -76,7 +78,13 @@ impl Tile {
     }
 
     /// Tells `builder` what `triangles` fill of `cube`, which is no larger than a tile.
-    pub fn describe(&mut self, job: &Job<impl Paint>, builder: &mut Builder, cube: Cube, triangles: &[u32]) -> bool {
+    pub fn describe(
+        &mut self,
+        job: &Job<impl Paint>,
+        builder: &mut Builder,
+        cube: Cube,
+        triangles: &[u32],
+    ) -> bool {
         self.facets.clear();
         triangles.iter().for_each(|&triangle| self.draw(job, cube, triangle));
         self.hand_over(job, builder, Cube { corner: UVec3::ZERO, ..cube }, 0)
@@ -89,9 +97,11 @@ impl Tile {
         let steepness = facet.edges[0].cross(facet.edges[1]).abs();
         let slices = steepness.max_position();
         let [next, last] = [(slices + 1) % 3, (slices + 2) % 3];
-        let axes = if steepness[next] <= steepness[last] { [next, last, slices] } else { [last, next, slices] };
+        let axes =
+            if steepness[next] <= steepness[last] { [next, last, slices] } else { [last, next, slices] };
         let extent = (job.size - cube.corner).min(UVec3::splat(cube.side()));
-        let clipper = Clipper { start: UVec3::ZERO, end: axes.map(|axis| extent[axis]).into(), margin: job.margin };
+        let clipper =
+            Clipper { start: UVec3::ZERO, end: axes.map(|axis| extent[axis]).into(), margin: job.margin };
         let turned = corners.map(|corner| Vec3::from(axes.map(|axis| corner[axis])));
         let (has_alpha, steps) = (job.paint.has_alpha(triangle), axes.map(|axis| Vec3A::AXES[axis]));
 
@@ -135,7 +145,8 @@ impl Tile {
         let each = 1 << (6 * (cube.level - 2));
         let children = self.bricks[index * 64 * each..][..64 * each].chunks_exact(each);
         let filled = children.map(|bricks| bricks.iter().fold(0, |any, brick| any | brick) != 0);
-        let candidates = filled.zip(0..).fold(0, |mask, (is_filled, slot)| mask | u64::from(is_filled) << slot);
+        let candidates =
+            filled.zip(0..).fold(0, |mask, (is_filled, slot)| mask | u64::from(is_filled) << slot);
         builder.split(cube, candidates, |builder, slot| {
             self.hand_over(job, builder, cube.child(slot), index * 64 + slot as usize)
         })

@@ -2,17 +2,18 @@ use std::path::PathBuf;
 
 use clap::Args;
 use indicatif::HumanCount;
-use meshkiln::{ConvertReport, Error};
+use meshkiln::formats::voxels::{VoxelFormat, holds_voxels};
+use meshkiln::{ConvertReport, Error, Runtime};
 
 use crate::console::Console;
 use crate::files::FileArgs;
 
 #[derive(Args)]
 pub struct Convert {
-    /// The model: GLB, glTF, OBJ, PLY, STL or FBX
+    /// The model: GLB, glTF, OBJ, PLY, STL or FBX; or voxels: SVO, VOX, binvox or a world
     #[arg(value_name = "IN")]
     input: PathBuf,
-    /// The result; its extension chooses GLB, glTF, OBJ, PLY or STL
+    /// The result; its extension chooses GLB, glTF, OBJ, PLY or STL, and for voxels SVO, VOX or binvox too
     #[arg(long, short, value_name = "OUT")]
     output: PathBuf,
     #[command(flatten)]
@@ -20,8 +21,13 @@ pub struct Convert {
 }
 
 impl Convert {
-    pub fn run(self, console: &Console) -> Result<(), Error> {
-        let written = self.files.to(self.output.clone()).convert(&self.input)?;
+    pub fn run(self, runtime: &Runtime, console: &Console) -> Result<(), Error> {
+        let files = self.files.to(self.output.clone());
+        if holds_voxels(&self.input) || VoxelFormat::of(&self.output).is_some() {
+            super::voxelize::show(&files.convert_voxels(&self.input, runtime)?, &self.output, console);
+            return Ok(());
+        }
+        let written = files.convert(&self.input)?;
         let ConvertReport { triangles, materials, textures } = written.report;
         let counts =
             format!("triangles: {}, materials: {materials}, textures: {textures}", HumanCount(triangles));

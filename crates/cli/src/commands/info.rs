@@ -2,6 +2,7 @@ use std::path::PathBuf;
 
 use clap::Args;
 use indicatif::{DecimalBytes, HumanCount};
+use meshkiln::formats::voxels::holds_voxels;
 use meshkiln::{Error, Info, MeshHealth};
 
 use crate::console::Console;
@@ -9,7 +10,7 @@ use crate::files::ReadArgs;
 
 #[derive(Args)]
 pub struct ShowInfo {
-    /// The model: GLB, glTF, OBJ, PLY, STL or FBX
+    /// The model: GLB, glTF, OBJ, PLY, STL or FBX; or voxels: SVO, VOX, binvox or a world
     #[arg(value_name = "IN")]
     input: PathBuf,
     #[command(flatten)]
@@ -18,6 +19,11 @@ pub struct ShowInfo {
 
 impl ShowInfo {
     pub fn run(self, console: &Console) -> Result<(), Error> {
+        if holds_voxels(&self.input) {
+            let info = meshkiln::voxel_info(&self.input, &self.read.options())?;
+            console.report(&info, &info.warnings, &super::voxelize::facts(&info));
+            return Ok(());
+        }
         let info = meshkiln::info_of_file(&self.input, &self.read.options())?;
         let lines =
             [counts(&info), contents(&info), info.health.as_ref().map_or(Vec::new(), health)].concat();
@@ -27,7 +33,7 @@ impl ShowInfo {
 }
 
 /// A line of the table. Text from the model cannot start another.
-fn row(label: &str, value: impl ToString) -> String {
+pub fn row(label: &str, value: impl ToString) -> String {
     format!("{label:28} {}", value.to_string().replace('\n', " "))
 }
 
@@ -46,16 +52,20 @@ fn counts(info: &Info) -> Vec<String> {
         .chain(parts.map(|(label, n)| (label, n as u64)));
     let shown = always.into_iter().chain(others.filter(|&(_, count)| count > 0));
     let mut lines: Vec<String> = shown.map(|(label, count)| row(label, HumanCount(count))).collect();
-    if let Some([min, max]) = info.bounds {
-        let size: [f64; 3] = std::array::from_fn(|axis| max[axis] - min[axis]);
-        // Four digits of the longest side, however large or small the model is.
-        let decimals = (3.0 - size.into_iter().fold(0.0, f64::max).log10().floor()).clamp(0.0, 12.0) as usize;
-        let spell =
-            |numbers: [f64; 3], between| numbers.map(|number| format!("{number:.decimals$}")).join(between);
-        lines.push(row("size", spell(size, " x ")));
-        lines.push(row("bounds", format!("({}) to ({})", spell(min, ", "), spell(max, ", "))));
-    }
+    lines.extend(info.bounds.into_iter().flat_map(bounds));
     lines
+}
+
+pub fn bounds([min, max]: [[f64; 3]; 2]) -> [String; 2] {
+    let size: [f64; 3] = std::array::from_fn(|axis| max[axis] - min[axis]);
+    // Four digits of the longest side, however large or small the model is.
+    let decimals = (3.0 - size.into_iter().fold(0.0, f64::max).log10().floor()).clamp(0.0, 12.0) as usize;
+    let spell =
+        |numbers: [f64; 3], between| numbers.map(|number| format!("{number:.decimals$}")).join(between);
+    [
+        row("size", spell(size, " x ")),
+        row("bounds", format!("({}) to ({})", spell(min, ", "), spell(max, ", "))),
+    ]
 }
 
 fn contents(info: &Info) -> Vec<String> {

@@ -8,6 +8,7 @@ mod remesh;
 mod render;
 mod synth;
 mod unwrap;
+mod voxelize;
 
 use clap::Subcommand;
 use meshkiln::{Error, Runtime};
@@ -26,6 +27,8 @@ pub enum Command {
     Compare(compare::Compare),
     /// Path-trace a picture, a turntable or an animation
     Render(render::Render),
+    /// Turn a model, points, an equation or a world into a sparse voxel tree
+    Voxelize(voxelize::Voxelize),
     /// Make a new image, level or model in the manner of an example
     Synth(Box<synth::Synth>),
     /// Write a model in another format, or smaller
@@ -42,8 +45,9 @@ impl Command {
             Self::Bake(command) => command.run(runtime, console),
             Self::Compare(command) => command.run(runtime, console),
             Self::Render(command) => command.run(runtime, console),
+            Self::Voxelize(command) => command.run(runtime, console),
             Self::Synth(command) => command.run(runtime, console),
-            Self::Convert(command) => command.run(console),
+            Self::Convert(command) => command.run(runtime, console),
             Self::Info(command) => command.run(console),
         }
     }

@@ -1,10 +1,11 @@
 use std::path::PathBuf;
 
 use clap::Args;
+use indicatif::DecimalBytes;
 use meshkiln::formats::read_environment;
 use meshkiln::glam::{DVec3, UVec2};
 use meshkiln::{
-    Background, CameraChoice, CameraOptions, Error, Files, Length, Lighting, RenderOptions, Runtime,
+    Background, CameraChoice, CameraOptions, Error, Files, Flight, Length, Lighting, RenderOptions, Runtime,
 };
 
 use crate::console::Console;
@@ -16,7 +17,7 @@ use crate::values::{self, mirror};
 #[command(after_help = "A LENGTH is in the model's units, or with % a share of its longest side. \
 --animation plays the whole animation, unless --time is given too.")]
 pub struct Render {
-    /// The model
+    /// The model, a file of voxels, or a world (.toml)
     #[arg(value_name = "IN")]
     input: PathBuf,
     /// A .png or a linear .exr. Several frames make an animated PNG, or numbered files if the name has ### in it
@@ -40,6 +41,15 @@ pub struct Render {
     /// Make this many frames of one turn around the model
     #[arg(long, value_name = "N")]
     turntable: Option<u32>,
+    /// Move the camera in a straight line to here
+    #[arg(long, value_name = "X,Y,Z", value_parser = values::point, allow_hyphen_values = true)]
+    fly_to: Option<DVec3>,
+    /// The frames of that flight
+    #[arg(long, value_name = "N", default_value_t = 48, requires = "fly_to")]
+    frames: u32,
+    /// What voxels may take, such as 500MB or 4GB; finer levels are left out to fit [default: 2GB]
+    #[arg(long, value_name = "BYTES", value_parser = values::bytes)]
+    memory: Option<u64>,
     /// Frames in a second of a turntable or an animation
     #[arg(long, value_name = "RATE", default_value_t = RenderOptions::default().fps)]
     fps: f32,
@@ -155,6 +165,8 @@ impl Render {
             tonemap: tonemap.into(),
             passes: self.passes.into_iter().map(Into::into).collect(),
             turntable,
+            flight: self.fly_to.map(|to| Flight { to, frames: self.frames }),
+            memory: self.memory.unwrap_or(RenderOptions::default().memory),
             animation: self.read.whole_animation(),
             fps,
         };
@@ -165,13 +177,19 @@ impl Render {
         let report = &written.report;
         let frames = if report.frames > 1 { format!("{} frames of ", report.frames) } else { String::new() };
         let point = |point: [f64; 3]| point.map(|coordinate| (coordinate as f32).to_string()).join(",");
-        let summary = vec![
+        let mut summary = vec![
             format!(
                 "{frames}{}x{}, {:.1} samples a pixel, on {}",
                 report.width, report.height, report.samples, report.device
             ),
             format!("camera: --eye={} --target={}", point(report.eye), point(report.target)),
         ];
+        summary.extend(report.voxels.map(|voxels| {
+            let [peak, read, stored] =
+                [voxels.peak_bytes, voxels.read_bytes, voxels.file_bytes].map(DecimalBytes);
+            let files = if stored.0 > 0 { format!(", {read} read of {stored}") } else { String::new() };
+            format!("voxels: {peak} in memory{files}")
+        }));
         console.written(&written, &files.output, summary);
         Ok(())
     }

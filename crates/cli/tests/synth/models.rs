@@ -28,7 +28,13 @@ fn a_model_keeps_its_layout_and_becomes_instances_that_serve_as_an_example() {
     folder.write("tower.txt", TOWER);
     let mut kit = Scene::default();
     for (index, (name, side)) in [("Floor", 10.0), ("Wall", 8.0), ("Roof", 9.0)].into_iter().enumerate() {
-        let cube = Voxels { size: [1; 3], voxels: vec![([0; 3], 0)], palette: vec![[255; 4]], materials: Vec::new() }.to_scene(side);
+        let cube = Voxels {
+            size: [1; 3],
+            voxels: vec![([0; 3], 0)],
+            palette: vec![[255; 4]],
+            materials: Vec::new(),
+        }
+        .to_scene(side);
         kit.meshes.extend(cube.meshes);
         (kit.materials, kit.meshes[index].name) = (cube.materials, name.into());
         kit.nodes.push(Node { name: name.into(), mesh: Some(index), ..Node::default() });
@@ -92,7 +98,12 @@ fn voxels_give_voxels_with_only_the_examples_windows() {
     let filled = positions([0..5, 0..5, 0..5])
         .map(|[x, y, z]| ([x, y, z].map(|at| at as u32), tower[[x.min(2), y.min(3), z]]));
     let palette = Vec::from_iter((0..5).map(|index| [50 * index, 9, 9, 255]));
-    let example = Voxels { size: [5; 3], voxels: filled.filter(|voxel| voxel.1 > 0).collect(), palette, materials: Vec::new() };
+    let example = Voxels {
+        size: [5; 3],
+        voxels: filled.filter(|voxel| voxel.1 > 0).collect(),
+        palette,
+        materials: Vec::new(),
+    };
     write_vox(Target { path: &folder.path("in.vox"), inputs: &[] }, &example).unwrap();
     // Past 256 a side, the file needs two models.
     folder.synth("in.vox -o out.vox -o out.glb --pattern 2 --ground --size 261x7x6");

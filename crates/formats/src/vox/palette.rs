@@ -17,7 +17,8 @@ struct Entry {
 }
 
 fn mean(group: &[Entry], axis: usize) -> f64 {
-    group.iter().map(|it| it.traits[axis] * it.count).sum::<f64>() / group.iter().map(|it| it.count).sum::<f64>()
+    group.iter().map(|it| it.traits[axis] * it.count).sum::<f64>()
+        / group.iter().map(|it| it.count).sum::<f64>()
 }
 
 /// A group, with the trait that varies most in it and by how much.
@@ -58,14 +59,17 @@ pub(super) fn fit(tree: &Tree) -> (Vec<Substance>, FxHashMap<Look, u32>) {
         let (_, axis, mut group) = groups.swap_remove(widest);
         let middle = mean(&group, axis);
         group.sort_by(|a, b| a.traits[axis].total_cmp(&b.traits[axis]));
-        let upper = group.split_off(group.partition_point(|it| it.traits[axis] < middle).clamp(1, group.len() - 1));
+        let upper =
+            group.split_off(group.partition_point(|it| it.traits[axis] < middle).clamp(1, group.len() - 1));
         groups.extend([group, upper].map(rated));
     }
     let substance = |(_, _, group): &(f64, usize, Vec<Entry>)| {
-        let commonest = group.iter().fold(&group[0], |most, it| if it.count > most.count { it } else { most });
+        let commonest =
+            group.iter().fold(&group[0], |most, it| if it.count > most.count { it } else { most });
         let colour = [0, 1, 2].map(|axis| mean(group, axis).round() as u8);
         Substance { colour, ..substances[usize::from(commonest.look.0)] }
     };
-    let indices = groups.iter().zip(0..).flat_map(|(group, index)| group.2.iter().map(move |it| (it.look, index)));
+    let indices =
+        groups.iter().zip(0..).flat_map(|(group, index)| group.2.iter().map(move |it| (it.look, index)));
     (groups.iter().map(substance).collect(), indices.collect())
 }

@@ -61,7 +61,10 @@ pub fn write_vox(target: Target, voxels: &Voxels) -> Result<WriteReport, WriteEr
             index_map: DEFAULT_INDEX_MAP.to_vec(),
             models,
             palette: colours.map(|[r, g, b, a]| Color { r, g, b, a }).collect(),
-            materials: (1..256).zip(&voxels.materials).map(|(id, substance)| material(id, substance)).collect(),
+            materials: (1..256)
+                .zip(&voxels.materials)
+                .map(|(id, substance)| material(id, substance))
+                .collect(),
             scenes,
             layers: vec![dot_vox::Layer { attributes: Dict::new() }],
         };

@@ -35,7 +35,8 @@ fn header(bytes: &[u8]) -> Result<(Grid, &[u8]), ReadFault> {
         let wrong = |what: &str| ReadFault::malformed(format!("line {number}"), format!("needs {what}"));
         match &Vec::from_iter(line.split('#').next().unwrap_or_default().split_whitespace())[..] {
             ["dim", words @ ..] => {
-                let sides = numbers(words).filter(|sides| sides.iter().all(|side| (1..=MAX_SIDE).contains(side)));
+                let sides =
+                    numbers(words).filter(|sides| sides.iter().all(|side| (1..=MAX_SIDE).contains(side)));
                 let [x, z, y] = sides.ok_or_else(|| wrong(&format!("three sides from 1 to {MAX_SIDE}")))?;
                 size = Some(UVec3::new(x, y, z));
             }
@@ -73,12 +74,18 @@ pub(super) fn read(path: &Path) -> Result<Tree, ReadError> {
             end += u64::from(count);
         }
         if end != volume {
-            return Err(ReadFault::malformed("the data", format!("has {end} voxels, and `dim` needs {volume}")));
+            return Err(ReadFault::malformed(
+                "the data",
+                format!("has {end} voxels, and `dim` needs {volume}"),
+            ));
         }
         Ok(Tree::from_runs(Header::new(grid, Streams::NONE), Voxel::default(), 1, |voxel| {
             let at = index(grid.size, voxel);
             let passed = changes.partition_point(|&change| change <= at);
-            (passed % 2 == 1, changes.get(passed).and_then(|next| (next - at).try_into().ok()).unwrap_or(u32::MAX))
+            (
+                passed % 2 == 1,
+                changes.get(passed).and_then(|next| (next - at).try_into().ok()).unwrap_or(u32::MAX),
+            )
         }))
     })
 }
@@ -89,7 +96,8 @@ pub(super) fn write(target: Target, tree: &Tree) -> Result<WriteReport, WriteErr
         let side = size.max_element();
         VoxelFormat::Binvox.check_side(side)?;
         let columns = |Cube { corner, .. }: Cube, end: UVec3| {
-            let feet = (corner.x..end.x).flat_map(move |x| (corner.z..end.z).map(move |z| UVec3::new(x, corner.y, z)));
+            let feet = (corner.x..end.x)
+                .flat_map(move |x| (corner.z..end.z).map(move |z| UVec3::new(x, corner.y, z)));
             feet.map(move |foot| (index(UVec3::splat(side), foot), end.y.saturating_sub(corner.y)))
         };
         let cubes = tree.cells_down_to(0).map(|(cube, _)| cube);
@@ -98,7 +106,10 @@ pub(super) fn write(target: Target, tree: &Tree) -> Result<WriteReport, WriteErr
         runs.par_sort_unstable();
         output.finish(|file| {
             let (DVec3 { x, y, z }, scale) = (origin, pitch * f64::from(side));
-            writeln!(file, "#binvox 1\ndim {side} {side} {side}\ntranslate {x} {y} {z}\nscale {scale}\ndata")?;
+            writeln!(
+                file,
+                "#binvox 1\ndim {side} {side} {side}\ntranslate {x} {y} {z}\nscale {scale}\ndata"
+            )?;
             let mut done = 0;
             let mut reach = |value: u8, end: u64| {
                 while done < end {

@@ -9,7 +9,7 @@ use std::sync::Arc;
 
 use glam::DAffine3;
 use meshkiln_scene::{Scene, Surface, VoxelObject};
-use meshkiln_voxel::{Chunks, Lattice, Tree};
+use meshkiln_voxel::{Chunks, Lattice, Streams, Tree};
 pub use svo::{Precision, Selection, SvoFile};
 
 use crate::synthesis::{Target, extension};
@@ -40,7 +40,8 @@ impl VoxelFormat {
     /// Fails if the format cannot hold a tree with this many voxels along its longest side.
     pub fn check_side(self, side: u32) -> Result<(), WriteFault> {
         if self == Self::Binvox && side > binvox::MOST_SIDE {
-            let cause = format!("a binvox file of {side} voxels a side is past the limit of {}", binvox::MOST_SIDE);
+            let cause =
+                format!("a binvox file of {side} voxels a side is past the limit of {}", binvox::MOST_SIDE);
             return Err(WriteFault::Unsuitable { cause, remedy: "write .svo, or lower --resolution" });
         }
         Ok(())
@@ -111,17 +112,17 @@ pub fn write_tree(target: Target, tree: &Tree, precision: Precision) -> Result<W
     let refuse = |cause: String, remedy| target.write(|_| Err(WriteFault::Unsuitable { cause, remedy }));
     let streams = tree.header().streams;
     let (report, dropped) = match VoxelFormat::of(target.path) {
-        Some(VoxelFormat::Svo) => (svo::write(target, tree, precision)?, [false; 3]),
-        Some(VoxelFormat::Binvox) => {
-            (binvox::write(target, tree)?, [streams.materials, streams.colours, streams.normals])
-        }
+        Some(VoxelFormat::Svo) => (svo::write(target, tree, precision)?, Streams::NONE),
+        Some(VoxelFormat::Binvox) => (binvox::write(target, tree)?, streams),
         Some(VoxelFormat::Vox) if tree.voxel_count() > MOST_LISTED => {
             let cause = format!("{} voxels are past the limit of {MOST_LISTED} for .vox", tree.voxel_count());
             return refuse(cause, "write .svo, or lower --resolution");
         }
-        Some(VoxelFormat::Vox) => (write_vox(target, &Voxels::of_tree(tree))?, [false, false, streams.normals]),
+        Some(VoxelFormat::Vox) => (
+            write_vox(target, &Voxels::of_tree(tree))?,
+            Streams { normals: streams.normals, ..Streams::NONE },
+        ),
         None => return refuse("the extension is not that of voxels".to_owned(), "use .svo, .vox or .binvox"),
     };
-    let names = ["materials", "colours", "normals"].into_iter().zip(dropped);
-    Ok(WriteReport { dropped: names.filter(|it| it.1).map(|it| it.0).collect(), ..report })
+    Ok(WriteReport { dropped: dropped.names(), ..report })
 }

@@ -79,14 +79,17 @@ impl Object {
 pub(super) fn read(path: &Path, options: &ReadOptions) -> Result<World, ReadError> {
     in_file(path, || {
         let text = String::from_utf8_lossy(&read_text(path)?).into_owned();
-        let text: WorldText =
-            toml::from_str(&text).map_err(|error| ReadFault::Mistake(error.to_string().trim_end().to_owned()))?;
+        let text: WorldText = toml::from_str(&text)
+            .map_err(|error| ReadFault::Mistake(error.to_string().trim_end().to_owned()))?;
         if text.object.is_empty() {
-            return Err(ReadFault::Mistake("places nothing; add `[[object]]` and `file = \"tree.svo\"`".to_owned()));
+            return Err(ReadFault::Mistake(
+                "places nothing; add `[[object]]` and `file = \"tree.svo\"`".to_owned(),
+            ));
         }
         let (mut world, mut copies) = (World::default(), BTreeMap::<_, (usize, Vec<_>)>::new());
         world.scene.source.files.push(path.to_owned());
-        let mistake = |index: usize, cause: String| ReadFault::Mistake(format!("object {} {cause}", index + 1));
+        let mistake =
+            |index: usize, cause: String| ReadFault::Mistake(format!("object {} {cause}", index + 1));
         for (index, object) in text.object.iter().enumerate() {
             let transform = object.transform().map_err(|cause| mistake(index, cause))?;
             match (&object.file, &object.equation) {
@@ -116,7 +119,8 @@ pub(super) fn read(path: &Path, options: &ReadOptions) -> Result<World, ReadErro
         }
         if let Some(LatticeText { points, bounds, moves }) = text.lattice {
             let points = points.map_or(UVec3::splat(2), UVec3::from);
-            let bounds = bounds.map_or(Hull::bounds(&world.scene.hull()?), |corners| corners.map(DVec3::from));
+            let bounds =
+                bounds.map_or(Hull::bounds(&world.scene.hull()?), |corners| corners.map(DVec3::from));
             let cause = "the lattice needs `bounds` from low to high, at least 2 `points` along each axis, \
                 and one of `moves` for each point";
             let lattice = Lattice::new(bounds, points, moves.into_iter().map(DVec3::from).collect());

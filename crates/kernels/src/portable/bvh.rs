@@ -64,6 +64,12 @@ impl Pending {
         Self { children, distances, count: 0 }
     }
 
+    /// Forgets what an earlier traversal left.
+    #[inline(always)]
+    pub fn clear(&mut self) {
+        self.count = 0;
+    }
+
     /// Returns the nearest of the children whose bit is set in `lanes`, and puts off the others.
     #[inline(always)]
     fn take_nearest(&mut self, children: &UVec4, distances: Vec4, mut lanes: u32) -> u32 {
@@ -157,7 +163,7 @@ impl Bvh<'_> {
         let shear = Shear::along(ray);
         let slabs = Slabs::along(ray);
         let mut child = root;
-        pending.count = 0;
+        pending.clear();
         loop {
             let leaf = self.next_leaf(child, &slabs, hit.distance, pending);
             if leaf == NO_CHILD {

@@ -15,6 +15,8 @@ use super::sequence::Sequence;
 use super::shot::{GATHERS, LIGHTS_ALONE, MOTION, SKY_ONLY, SURFACES_ONLY, Shot, Stage, Start};
 use super::surface::Place;
 use super::triangle::{Hit, MISS, ONE_SIDED, OUTLINE, Ray, Rules, SEE_THROUGH};
+use super::voxel_look::VoxelLook;
+use super::voxels::VOXEL;
 use super::world::{MOST_VEILS, Spot};
 
 /// The roughness up to which a surface with no diffuse part is a mirror, and the most of them looked through.
@@ -251,7 +253,7 @@ impl Stage<'_> {
             // Behind a mirror or glass, the point is taken to lie where it appears to.
             let now = Vec3A::from(start.ray.origin + start.ray.direction * depth);
             let mut earlier = now;
-            if is_direct {
+            if is_direct && hit.traits & VOXEL == 0 {
                 earlier = self.world.earlier_position(hit);
             }
             path.motion = shot.add_motion(pixel, weight, earlier, now);
@@ -270,7 +272,10 @@ impl Stage<'_> {
             let mut rules = Rules::nearest(if path.bounces == 0 { ONE_SIDED } else { OUTLINE });
             // A texel's ray starts nearer to its surface than a lead is long.
             rules.lead = if is_chalk { 0.0 } else { 1.0 };
-            let hit = self.world.cast(&path.ray, &rules, pending);
+            let mut hit = self.world.cast(&path.ray, &rules, pending);
+            // Later rays start outside the cells that camera rays stop at, so they can see the finest.
+            let cone: Vec2 = if path.bounces == 0 { shot.camera.cone() } else { Vec2::ZERO };
+            self.world.cast_at_voxels(&path.ray, cone, &mut hit, pending);
             if path.is_reflecting && path.bounces > 0 {
                 path.note_reflection(pixel, shot, &start.ray, hit.distance);
             }
@@ -278,8 +283,18 @@ impl Stage<'_> {
                 path.escape(pixel, self, shot, &start.ray);
                 break;
             }
-            let flags =
-                self.world.surfaces.materials[self.world.surfaces.material_of(hit.triangle) as usize].flags;
+            let is_voxel = hit.traits & VOXEL != 0;
+            let mut voxel = VoxelLook::absent();
+            let mut flags = 0u32;
+            if is_voxel {
+                // Voxels are not drawn as lights, so this is the only way that their glow is found.
+                voxel = self.world.voxel_at(&hit, &path.ray);
+                path.receive(voxel.look.emissive, 0.0, shot);
+            } else {
+                flags |= self.world.surfaces.materials
+                    [self.world.surfaces.material_of(hit.triangle) as usize]
+                    .flags;
+            }
             let is_veil = hit.traits & SEE_THROUGH != 0 && !is_chalk;
             let is_last = path.bounces > shot.settings.bounces;
             if is_last && !is_veil && flags & EMITS == 0 {
@@ -294,9 +309,14 @@ impl Stage<'_> {
             let is_sharp = path.bounces > 0 && (is_veil || flags & EMITS != 0);
             let width = path.width + path.spread * hit.distance;
             let area = pixel_width * pixel_width * shot.settings.texture_blur + width * width;
-            let mut place = self.world.place_of(&hit, if is_sharp { 0.0 } else { area });
-            let spot = self.world.spot(&hit, &place);
-            let colour = self.world.surfaces.base_colour(&mut place);
+            let mut place = Place::nowhere();
+            let mut spot = voxel.spot;
+            let mut colour = Vec4::ONE;
+            if !is_voxel {
+                place = self.world.place_of(&hit, if is_sharp { 0.0 } else { area });
+                spot = self.world.spot(&hit, &place);
+                colour = self.world.surfaces.base_colour(&mut place);
+            }
             let wo = -Vec3A::from(path.ray.direction);
 
             let emits = flags & EMITS != 0 && (hit.back == 0 || flags & DOUBLE_SIDED != 0);
@@ -335,7 +355,11 @@ impl Stage<'_> {
                 break;
             }
 
-            let bsdf = self.bsdf_at(&hit, &mut place, colour, &spot, wo, is_chalk);
+            let bsdf: Bsdf = if is_voxel {
+                self.albedos.bsdf(&voxel.look, &voxel.glazing(), 0, spot.flat, 1.0, wo)
+            } else {
+                self.bsdf_at(&hit, &mut place, colour, &spot, wo, is_chalk)
+            };
             let mut is_guide = false;
             if path.is_seeking {
                 let is_mirror = bsdf.roughness < MIRROR_ROUGHNESS && bsdf.chances.x < 0.01 && !is_veil;

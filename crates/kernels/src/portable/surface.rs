@@ -49,6 +49,23 @@ pub struct Place {
     uv_area: f32,
 }
 
+impl Place {
+    /// For a hit that is on no triangle.
+    #[inline(always)]
+    pub fn nowhere() -> Self {
+        Self {
+            corners: UVec4::ZERO,
+            weights: Vec3::ZERO,
+            flat: Vec3A::ZERO,
+            side: 1.0,
+            share: 0.0,
+            first_uv: 0,
+            uv: Vec2::ZERO,
+            uv_area: 0.0,
+        }
+    }
+}
+
 impl Surfaces<'_> {
     /// The material of a triangle of the tree.
     #[inline(always)]

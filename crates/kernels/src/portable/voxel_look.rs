@@ -58,7 +58,8 @@ fn unfold_normal(code: u32) -> Vec3A {
     let y = ((code >> 8) & 255) as f32 - 128.0;
     let z = 124.0 - x.abs() - y.abs();
     let fold = z.min(0.0);
-    let vector = Vec3A::new(if x < 0.0 { x - fold } else { x + fold }, if y < 0.0 { y - fold } else { y + fold }, z);
+    let vector =
+        Vec3A::new(if x < 0.0 { x - fold } else { x + fold }, if y < 0.0 { y - fold } else { y + fold }, z);
     if code & 0xffff == 0 { Vec3A::ZERO } else { vector }
 }
 
@@ -77,7 +78,8 @@ impl Voxels<'_> {
     #[inline(always)]
     pub fn substance(&self, index: u32, cell: u32, part: u32) -> UVec4 {
         let object = &self.objects[index as usize];
-        self.entries[(object.root + object.palette + 2 * (self.attributes(index, cell).y >> 16) + part) as usize]
+        self.entries
+            [(object.root + object.palette + 2 * (self.attributes(index, cell).y >> 16) + part) as usize]
     }
 
     /// The way to the empty cells around that of `hit`. Only those beside or before `face` count, so that the two
@@ -101,7 +103,11 @@ impl VoxelLook {
     /// For a hit that is on no voxel.
     #[inline(always)]
     pub fn absent() -> Self {
-        Self { spot: Spot { position: Vec3A::ZERO, flat: Vec3A::ZERO }, look: Appearance::nothing(), glass: Vec2::ZERO }
+        Self {
+            spot: Spot { position: Vec3A::ZERO, flat: Vec3A::ZERO },
+            look: Appearance::nothing(),
+            glass: Vec2::ZERO,
+        }
     }
 
     /// Its material's extensions.
@@ -121,15 +127,21 @@ impl World<'_> {
         let object = &self.voxels.objects[hit.instance as usize];
         let words = self.voxels.attributes(hit.instance, hit.triangle);
         let bits = self.voxels.substance(hit.instance, hit.triangle, 0);
-        let finish =
-            Vec4::new(f32::from_bits(bits.x), f32::from_bits(bits.y), f32::from_bits(bits.z), f32::from_bits(bits.w));
+        let finish = Vec4::new(
+            f32::from_bits(bits.x),
+            f32::from_bits(bits.y),
+            f32::from_bits(bits.z),
+            f32::from_bits(bits.w),
+        );
         let rest = self.voxels.substance(hit.instance, hit.triangle, 1);
         let is_painted = object.flags & PAINTED != 0;
-        let colour = Vec3A::from_vec4(self.surfaces.textures.decode(if is_painted { words.x } else { rest.y }, SRGB));
+        let colour =
+            Vec3A::from_vec4(self.surfaces.textures.decode(if is_painted { words.x } else { rest.y }, SRGB));
 
         let wo = -Vec3A::from(ray.direction);
         let axis = (hit.traits >> 4) & 3;
-        let mut side = Vec3A::new((axis == 0) as u32 as f32, (axis == 1) as u32 as f32, (axis == 2) as u32 as f32);
+        let mut side =
+            Vec3A::new((axis == 0) as u32 as f32, (axis == 1) as u32 as f32, (axis == 2) as u32 as f32);
         side *= if object.to_local.pull_back(side).dot(wo) < 0.0 { -1.0 } else { 1.0 };
         let face = unit_or(object.to_local.pull_back(side), wo);
         let smooth: Vec3A = if is_painted { unfold_normal(words.y) } else { self.voxels.way_out(hit, side) };
@@ -137,7 +149,8 @@ impl World<'_> {
         normal *= if normal.dot(face + wo * 0.5) < 0.0 { -1.0 } else { 1.0 };
 
         // Rays leave a smooth surface from above its steps, which would otherwise shade it.
-        let mut position = Vec3A::from(ray.origin) - wo * hit.distance + face * (2e-6 * (hit.distance + object.side));
+        let mut position =
+            Vec3A::from(ray.origin) - wo * hit.distance + face * (2e-6 * (hit.distance + object.side));
         let mut flat = face;
         if finish.w == 0.0 && normal.dot(face) < 0.9999 {
             let steps = unit_or(smooth, side).abs().dot(Vec3A::ONE);

@@ -1,7 +1,7 @@
 //! A scene of two levels: one tree for what is placed once, and a tree of instances over those of shared meshes.
 
 use bytemuck::{Pod, Zeroable};
-use glam::{Vec3, Vec3A, Vec4};
+use glam::{Vec2, Vec3, Vec3A, Vec4};
 
 use super::bsdf::{dielectric_f0, dielectric_f90};
 use super::bvh::{LEAF, NO_CHILD, Pending, Slabs};
@@ -11,6 +11,7 @@ use super::material::{Appearance, CLEAR_PANE};
 use super::maths::{between, interpolate, unit_or};
 use super::surface::{Place, Surfaces};
 use super::triangle::{Hit, MISS, OUTLINE, Ray, Rules, SEE_THROUGH};
+use super::voxels::Voxels;
 
 /// The most see-through surfaces that one ray passes.
 pub const MOST_VEILS: u32 = 256;
@@ -54,6 +55,8 @@ pub struct World<'a> {
     pub last_move: u32,
     /// The root of the tree whose leaves are the other instances, or [`NO_CHILD`].
     pub top: u32,
+    /// What is made of voxels.
+    pub voxels: Voxels<'a>,
 }
 
 /// Where a hit lies in the world.
@@ -91,7 +94,7 @@ impl Spot {
 }
 
 impl World<'_> {
-    /// The first hit along `ray`.
+    /// The first hit on a triangle along `ray`.
     #[inline(always)]
     pub fn cast(&self, ray: &Ray, rules: &Rules, pending: &mut Pending) -> Hit {
         let mut hit = Hit::none(ray.far);
@@ -192,6 +195,11 @@ impl World<'_> {
     #[inline(always)]
     pub fn transmittance(&self, mut ray: Ray, last: u32, pending: &mut Pending) -> Vec3A {
         let rules = Rules { back_delay: 0.0, lead: 1.0, ignored: OUTLINE, stops_at_any: true };
+        let mut voxel = Hit::none(ray.far);
+        self.cast_at_voxels(&ray, Vec2::ZERO, &mut voxel, pending);
+        if voxel.triangle != MISS {
+            return Vec3A::ZERO;
+        }
         let mut passed = Vec3A::ONE;
         for _ in 0..MOST_VEILS {
             let hit = self.cast(&ray, &rules, pending);

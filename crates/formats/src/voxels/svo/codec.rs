@@ -14,7 +14,10 @@ pub(super) enum Layout {
     Differences,
 }
 
-pub(super) fn encode<const N: usize>(values: impl Iterator<Item = [u8; N]>, layout: Layout) -> io::Result<Vec<u8>> {
+pub(super) fn encode<const N: usize>(
+    values: impl Iterator<Item = [u8; N]>,
+    layout: Layout,
+) -> io::Result<Vec<u8>> {
     let (mut plain, mut runs) = (Vec::<u8>::new(), Vec::<[u8; N]>::new());
     for value in values {
         match plain.last_mut() {
@@ -54,7 +57,9 @@ pub(super) fn decode<const N: usize, T: Clone>(
     for (run, &more) in repeats.iter().enumerate() {
         value = match layout {
             Layout::Whole => stored.as_chunks().0[run],
-            Layout::Differences => std::array::from_fn(|byte| value[byte].wrapping_add(stored[byte * repeats.len() + run])),
+            Layout::Differences => {
+                std::array::from_fn(|byte| value[byte].wrapping_add(stored[byte * repeats.len() + run]))
+            }
         };
         values.extend(std::iter::repeat_n(finish(value), usize::from(more) + 1));
     }
@@ -69,7 +74,10 @@ pub(super) struct Steps {
 
 impl Steps {
     pub fn new(step: u8) -> Self {
-        Self { step, counts: std::array::from_fn(|byte| ((byte + usize::from(step / 2)) / usize::from(step)) as u8) }
+        Self {
+            step,
+            counts: std::array::from_fn(|byte| ((byte + usize::from(step / 2)) / usize::from(step)) as u8),
+        }
     }
 
     pub fn count<const N: usize>(&self, bytes: [u8; N]) -> [u8; N] {

@@ -7,8 +7,8 @@ use std::sync::atomic::{AtomicU64, Ordering};
 use bytemuck::{bytes_of, bytes_of_mut, pod_collect_to_vec};
 use glam::{DVec3, U16Vec3, UVec3};
 use meshkiln_voxel::{
-    self as voxel, Chunk, ChunkSize, Chunks, Cube, Grid, Header, Level, MAX_SIDE, Normal, REGION_LEVELS, Streams,
-    Substance, Tree, Voxel,
+    self as voxel, Chunk, ChunkSize, Chunks, Cube, Grid, Header, Level, MAX_SIDE, Normal, REGION_LEVELS,
+    Streams, Substance, Tree, Voxel,
 };
 use rustc_hash::FxHashMap;
 
@@ -73,7 +73,8 @@ impl SvoFile {
                 return Err(ReadFault::malformed("the header", "is damaged or cut short"));
             }
             let (palette, entries) = tables.split_at(palette_bytes as usize);
-            let header = header_of(&head, &pod_collect_to_vec(palette)).ok_or_else(|| damaged("the header"))?;
+            let header =
+                header_of(&head, &pod_collect_to_vec(palette)).ok_or_else(|| damaged("the header"))?;
 
             let (start, top) = (size_of::<Head>() as u64 + table_bytes, header.grid.root().level);
             let (mut directory, mut end) = (FxHashMap::default(), start);
@@ -87,9 +88,16 @@ impl SvoFile {
                 end += entry.streams.iter().map(|&[bytes, _]| u64::from(bytes)).sum::<u64>();
             }
             if end != length {
-                return Err(ReadFault::malformed("the file", format!("has {length} bytes, and should have {end}")));
+                return Err(ReadFault::malformed(
+                    "the file",
+                    format!("has {length} bytes, and should have {end}"),
+                ));
             }
-            let root = Voxel { material: head.root_material, colour: head.root_colour, normal: Normal(head.root_normal) };
+            let root = Voxel {
+                material: head.root_material,
+                colour: head.root_colour,
+                normal: Normal(head.root_normal),
+            };
             Ok(Self {
                 path: path.to_owned(),
                 header,
@@ -105,8 +113,10 @@ impl SvoFile {
     /// Reads a part of the tree.
     pub fn read(&self, selection: &Selection) -> Result<Tree, ReadError> {
         let level = selection.level.min(self.header.grid.root().level - 1);
-        let is_near = |cube: Cube| selection.region.as_ref().is_none_or(|region| cube.children_in(region) != 0);
-        let tree = self.assemble(selection.streams, &|chunk| chunk.level >= level && is_near(chunk.region))?;
+        let is_near =
+            |cube: Cube| selection.region.as_ref().is_none_or(|region| cube.children_in(region) != 0);
+        let tree =
+            self.assemble(selection.streams, &|chunk| chunk.level >= level && is_near(chunk.region))?;
         let (tree, side) = (tree.coarsened(level), 1 << (2 * level));
         let Some(region) = &selection.region else { return Ok(tree) };
         let region = region.start / side..region.end.map(|end| end.div_ceil(side));
@@ -116,11 +126,13 @@ impl SvoFile {
 
     /// The bytes of the masks, the materials, the colours and the normals.
     pub fn stream_bytes(&self) -> [u64; 4] {
-        [0, 1, 2, 3].map(|stream| self.directory.values().map(|(entry, _)| u64::from(entry.streams[stream][0])).sum())
+        [0, 1, 2, 3]
+            .map(|stream| self.directory.values().map(|(entry, _)| u64::from(entry.streams[stream][0])).sum())
     }
 
     fn assemble(&self, streams: Streams, wanted: &(dyn Fn(Chunk) -> bool + Sync)) -> Result<Tree, ReadError> {
-        let header = Header { streams: streams.zip(self.header.streams, |a, b| a && b), ..self.header.clone() };
+        let header =
+            Header { streams: streams.zip(self.header.streams, |a, b| a && b), ..self.header.clone() };
         let kept = header.streams;
         let tree = Tree::assemble(header, self.root, |chunk, masks| {
             let listed = self.directory.get(&chunk).filter(|_| wanted(chunk));
@@ -141,12 +153,14 @@ impl SvoFile {
             if crc32fast::hash(&bytes) == checksum { Ok(bytes) } else { Err(broken()) }
         };
         let masks = decode(&stream(0)?, masks, Layout::Whole, u64::from_le_bytes);
-        let names_cells = |masks: &Vec<u64>| masks.iter().map(|it| it.count_ones() as usize).sum::<usize>() == cells;
+        let names_cells =
+            |masks: &Vec<u64>| masks.iter().map(|it| it.count_ones() as usize).sum::<usize>() == cells;
         let mut level = Level { masks: masks.filter(names_cells).ok_or_else(broken)?, ..Level::default() };
         let [colour_steps, normal_steps] = self.steps.map(Steps::new);
         if kept.materials {
             let materials = decode(&stream(1)?, cells, Layout::Differences, u16::from_le_bytes);
-            let are_known = |it: &Vec<u16>| it.iter().all(|&index| usize::from(index) < self.header.palette.len());
+            let are_known =
+                |it: &Vec<u16>| it.iter().all(|&index| usize::from(index) < self.header.palette.len());
             level.materials = materials.filter(are_known).ok_or_else(broken)?;
         }
         if kept.colours {
@@ -173,20 +187,31 @@ fn header_of(head: &Head, palette: &[PaletteEntry]) -> Option<Header> {
     is_sound.then_some(Header { grid, streams: streams(head.flags), palette })
 }
 
+fn unfetched(error: ReadError) -> voxel::Error {
+    voxel::Error::Fetch(error.to_string())
+}
+
 impl Chunks for SvoFile {
     fn header(&self) -> &Header {
         &self.header
     }
 
     fn catalogue(&self) -> Option<Vec<(Chunk, ChunkSize)>> {
-        let sizes = self.directory.iter().map(|(&chunk, (it, _))| (chunk, ChunkSize { masks: it.masks, cells: it.cells }));
+        let sizes = self
+            .directory
+            .iter()
+            .map(|(&chunk, (it, _))| (chunk, ChunkSize { masks: it.masks, cells: it.cells }));
         let mut sizes = Vec::from_iter(sizes);
         sizes.sort_by_key(|(chunk, _)| (std::cmp::Reverse(chunk.level), chunk.region.morton()));
         Some(sizes)
     }
 
     fn fetch(&self, wanted: &(dyn Fn(Chunk) -> bool + Sync)) -> Result<Tree, voxel::Error> {
-        self.assemble(Streams::ALL, wanted).map_err(|error| voxel::Error::Fetch(error.to_string()))
+        self.assemble(Streams::ALL, wanted).map_err(unfetched)
+    }
+
+    fn voxel_count(&self) -> Result<u64, voxel::Error> {
+        Ok(self.assemble(Streams::NONE, &|_| true).map_err(unfetched)?.voxel_count())
     }
 
     fn traffic(&self) -> [u64; 2] {

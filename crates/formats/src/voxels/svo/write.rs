@@ -24,26 +24,33 @@ pub(crate) fn write(target: Target, tree: &Tree, precision: Precision) -> Result
     let [colour_step, normal_step] = if precision == Precision::Compact { [5, 4] } else { [1, 1] };
     let [colour_steps, normal_steps] = [colour_step, normal_step].map(Steps::new);
     target.write(|output| {
-        let chunks = Vec::from_iter(tree.chunks()).into_par_iter().with_max_len(1).map(|(chunk, masks, cells)| {
-            let (own, above) = (&tree.levels()[chunk.level as usize], &tree.levels()[chunk.level as usize + 1]);
-            let materials = own.materials.get(cells.clone()).map(|it| it.iter().map(|it| it.to_le_bytes()));
-            let colours = own.colours.get(cells.clone()).map(|it| it.iter().map(|&it| colour_steps.count(it)));
-            let normals = own.normals.get(cells.clone()).map(|it| it.iter().map(|&it| normal_steps.count(it)));
-            let coded = [
-                encode(above.masks[masks.clone()].iter().map(|mask| mask.to_le_bytes()), Layout::Whole)?,
-                materials.map_or(Ok(Vec::new()), |values| encode(values, Layout::Differences))?,
-                colours.map_or(Ok(Vec::new()), |values| encode(values.map(around_green), Layout::Differences))?,
-                normals.map_or(Ok(Vec::new()), |values| encode(values, Layout::Differences))?,
-            ];
-            let entry = Entry {
-                level: chunk.level as u16,
-                corner: chunk.region.corner.as_u16vec3().into(),
-                masks: masks.len() as u32,
-                cells: cells.len() as u32,
-                streams: coded.each_ref().map(|bytes| [bytes.len() as u32, crc32fast::hash(bytes)]),
-            };
-            Ok((entry, coded))
-        });
+        let chunks =
+            Vec::from_iter(tree.chunks()).into_par_iter().with_max_len(1).map(|(chunk, masks, cells)| {
+                let (own, above) =
+                    (&tree.levels()[chunk.level as usize], &tree.levels()[chunk.level as usize + 1]);
+                let materials =
+                    own.materials.get(cells.clone()).map(|it| it.iter().map(|it| it.to_le_bytes()));
+                let colours =
+                    own.colours.get(cells.clone()).map(|it| it.iter().map(|&it| colour_steps.count(it)));
+                let normals =
+                    own.normals.get(cells.clone()).map(|it| it.iter().map(|&it| normal_steps.count(it)));
+                let coded = [
+                    encode(above.masks[masks.clone()].iter().map(|mask| mask.to_le_bytes()), Layout::Whole)?,
+                    materials.map_or(Ok(Vec::new()), |values| encode(values, Layout::Differences))?,
+                    colours.map_or(Ok(Vec::new()), |values| {
+                        encode(values.map(around_green), Layout::Differences)
+                    })?,
+                    normals.map_or(Ok(Vec::new()), |values| encode(values, Layout::Differences))?,
+                ];
+                let entry = Entry {
+                    level: chunk.level as u16,
+                    corner: chunk.region.corner.as_u16vec3().into(),
+                    masks: masks.len() as u32,
+                    cells: cells.len() as u32,
+                    streams: coded.each_ref().map(|bytes| [bytes.len() as u32, crc32fast::hash(bytes)]),
+                };
+                Ok((entry, coded))
+            });
         let (directory, coded): (Vec<_>, Vec<_>) = chunks.collect::<io::Result<_>>()?;
 
         let root = tree.root().map(|root| tree.levels()[root.level as usize].voxel(0)).unwrap_or_default();
@@ -64,8 +71,11 @@ pub(crate) fn write(target: Target, tree: &Tree, precision: Precision) -> Result
             root_material: root.material,
             reserved: [0; 2],
         };
-        let palette =
-            Vec::from_iter(palette.iter().map(|it| PaletteEntry { colour: it.colour, reserved: 0, finish: it.finish() }));
+        let palette = Vec::from_iter(palette.iter().map(|it| PaletteEntry {
+            colour: it.colour,
+            reserved: 0,
+            finish: it.finish(),
+        }));
         let tables = [cast_slice(&palette), cast_slice::<Entry, u8>(&directory)].concat();
         head.checksum = crc32fast::hash(&[&bytes_of(&head)[CHECKED..], &tables].concat());
         output.finish(|file| {

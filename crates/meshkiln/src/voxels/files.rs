@@ -1,0 +1,123 @@
+//! Voxels from file to file.
+
+use std::path::Path;
+use std::sync::Arc;
+use std::time::Instant;
+
+use glam::{DAffine3, DVec3};
+use meshkiln_formats::synthesis::Target;
+use meshkiln_formats::vox::MAX_VOX_SIDE;
+use meshkiln_formats::voxels::{Precision, VoxelFormat, World, holds_voxels, read_world, write_tree};
+use meshkiln_formats::{self as formats, ReadOptions, Textures, WriteError, WriteOptions};
+use meshkiln_scene::{Scene, Surface, VoxelObject};
+use meshkiln_voxel::{Equation, Grid, Solid, Streams};
+
+use super::{DEFAULT_RESOLUTION, VoxelizeOptions, VoxelizeReport, voxelize};
+use crate::{Error, Files, Runtime, Seconds, Written};
+
+/// What [`Files::voxelize`] starts from.
+#[derive(Clone, Debug)]
+pub enum VoxelInput<'a> {
+    /// A model, a file of voxels or a world.
+    File(&'a Path),
+    /// The solid of an equation, between two corners.
+    Equation(Equation, [DVec3; 2]),
+}
+
+fn of_equation(
+    equation: Equation,
+    [min, max]: [DVec3; 2],
+    options: &VoxelizeOptions,
+) -> Result<World, Error> {
+    if !(min.cmplt(max).all() && (max - min).is_finite()) {
+        return Err(Error::option("min", "must be below --max along every axis"));
+    }
+    let grid = Grid::around([min, max], options.resolution.unwrap_or(DEFAULT_RESOLUTION));
+    let object =
+        VoxelObject { source: Arc::new(Solid::new(Arc::new(equation), grid)), transform: DAffine3::IDENTITY };
+    Ok(World { scene: Scene { voxels: vec![object], ..Scene::default() }, lattice: None })
+}
+
+impl Files {
+    /// [`voxelize`] on `input`. The output is a file of voxels, or a mesh of their faces.
+    pub fn voxelize(
+        &self,
+        input: VoxelInput,
+        options: &VoxelizeOptions,
+        precision: Precision,
+        runtime: &Runtime,
+    ) -> Result<Written<VoxelizeReport>, Error> {
+        let (start, mut seconds, format) =
+            (Instant::now(), Seconds::default(), VoxelFormat::of(&self.output));
+        options.check()?;
+        let mut write = self.write.clone();
+        if let VoxelInput::File(path) = input {
+            write.inputs.push(path.to_owned());
+        }
+        self.check_voxel_output(&write, options.resolution)?;
+        // What the output cannot hold is not made.
+        let streams = match format {
+            Some(VoxelFormat::Svo) => options.streams,
+            Some(VoxelFormat::Binvox) => Streams::NONE,
+            _ => Streams { normals: false, ..options.streams },
+        };
+        let textures =
+            if streams.colours || streams.materials { self.read.textures } else { Textures::IfFound };
+        let World { scene, lattice } = match input {
+            VoxelInput::File(path) => {
+                seconds.time("read", || read_world(path, &ReadOptions { textures, ..self.read.clone() }))?
+            }
+            VoxelInput::Equation(equation, bounds) => of_equation(equation, bounds, options)?,
+        };
+        write.inputs.extend(scene.source.files.iter().cloned());
+        let (lattice, light) =
+            (options.lattice.clone().or(lattice), options.light.filter(|_| streams.colours));
+        let (tree, report) =
+            voxelize(&scene, &VoxelizeOptions { streams, lattice, light, ..options.clone() }, runtime)?;
+        seconds.extend(report.seconds.clone());
+
+        let Scene { source, copyright, .. } = scene;
+        let mut warnings = source.warnings;
+        if report.voxels == 0 {
+            warnings.push("no voxel is filled".to_owned());
+        }
+        if format == Some(VoxelFormat::Vox) && tree.header().grid.size.max_element() > MAX_VOX_SIDE {
+            warnings.push(format!("MagicaVoxel itself shows only {MAX_VOX_SIDE} voxels a side"));
+        }
+        let written = seconds.time("write", || match format {
+            Some(_) => {
+                Ok(write_tree(Target { path: &self.output, inputs: &write.inputs }, &tree, precision)?)
+            }
+            None => {
+                let mut cubes = Scene { copyright, ..Scene::default() };
+                cubes.place_surface(tree, Surface::Cubes, &[DAffine3::IDENTITY]);
+                Ok::<_, Error>(formats::write(&cubes, &self.output, &write)?)
+            }
+        })?;
+        if !written.dropped.is_empty() {
+            warnings.push(format!("the output's format cannot hold {}", written.dropped.join(", ")));
+        }
+        seconds.add("total", start.elapsed().as_secs_f64());
+        Ok(Written { report, bytes: written.bytes, warnings, seconds })
+    }
+
+    /// Writes a file of voxels in another format, keeping all that the format can hold; or merges a world.
+    pub fn convert_voxels(&self, input: &Path, runtime: &Runtime) -> Result<Written<VoxelizeReport>, Error> {
+        if !holds_voxels(input) {
+            let cause = "is for voxels, and the input has none; make them with `meshkiln voxelize`";
+            return Err(Error::option("output", cause));
+        }
+        let options = VoxelizeOptions { derive_normals: false, ..VoxelizeOptions::default() };
+        self.voxelize(VoxelInput::File(input), &options, Precision::Lossless, runtime)
+    }
+
+    fn check_voxel_output(&self, write: &WriteOptions, resolution: Option<u32>) -> Result<(), WriteError> {
+        let Some(format) = VoxelFormat::of(&self.output) else {
+            return formats::check_output(&self.output, write);
+        };
+        format
+            .check_side(resolution.unwrap_or(0))
+            .map_err(|fault| WriteError { file: self.output.clone(), fault })?;
+        Target { path: &self.output, inputs: &write.inputs }.check()
+    }
+}
