@@ -14,12 +14,32 @@ const ONE_TASK: u32 = 3;
 /// hand on what that returns: whether anything is there.
 pub struct Builder {
     streams: Streams,
-    pub(crate) levels: Vec<Level>,
+    /// The latest cells of each level.
+    levels: Vec<Level>,
+    /// The cells before those, in pieces that are joined only at the end.
+    pieces: Vec<Vec<Level>>,
 }
 
 impl Builder {
     pub(crate) fn new(streams: Streams, top: u32) -> Self {
-        Self { streams, levels: vec![Level::default(); top as usize + 1] }
+        Self { streams, levels: vec![Level::default(); top as usize + 1], pieces: vec![Vec::new(); top as usize + 1] }
+    }
+
+    pub(crate) fn finish(self) -> Vec<Level> {
+        let join = |(mut pieces, latest): (Vec<Level>, Level)| {
+            let mut level = Level::default();
+            pieces.push(latest);
+            level.append(pieces);
+            level
+        };
+        self.pieces.into_iter().zip(self.levels).map(join).collect()
+    }
+
+    /// Makes a piece of the latest cells of each level below `level`, with no room to spare.
+    fn shelve(&mut self, level: usize) {
+        for (pieces, latest) in self.pieces.iter_mut().zip(&mut self.levels).take(level) {
+            pieces.push(std::mem::take(latest).clone());
+        }
     }
 
     /// `cube` is filled throughout with `voxel`.
@@ -64,16 +84,20 @@ impl Builder {
         if cube.level <= ONE_TASK {
             return self.split(cube, candidates, child);
         }
-        let streams = self.streams;
+        let (streams, children) = (self.streams, cube.level as usize - 1);
         let build = |slot: u32| {
             let mut part = Self::new(streams, cube.level - 1);
-            child(&mut part, slot).then_some((slot, part))
+            let is_filled = child(&mut part, slot);
+            part.shelve(children);
+            is_filled.then_some((slot, part))
         };
         let mut parts: Vec<_> =
             Vec::from_iter(slots(candidates)).into_par_iter().with_max_len(1).filter_map(build).collect();
-        for (index, level) in self.levels[..cube.level as usize].iter_mut().enumerate() {
-            level.append(parts.iter_mut().map(|(_, part)| std::mem::take(&mut part.levels[index])).collect());
+        self.shelve(children);
+        for (_, part) in &mut parts {
+            self.pieces.iter_mut().zip(&mut part.pieces).for_each(|(own, more)| own.append(more));
         }
+        self.levels[children].append(parts.iter_mut().filter_map(|(_, part)| part.levels.pop()).collect());
         self.close(cube.level, parts.iter().map(|(slot, _)| 1 << slot).sum())
     }
 

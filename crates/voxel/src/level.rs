@@ -15,20 +15,18 @@ pub struct Level {
     pub normals: Vec<[u8; 2]>,
 }
 
-/// Evaluates `$body` for each array, which it knows as `$array`; with `$other`, for those of two levels together.
-macro_rules! each_array {
-    (|$array:ident in $level:ident $(, $other:ident in $others:ident)?| $body:expr) => {
-        [
-            { let $array = &mut $level.masks; $(let $other = $others.masks;)? $body },
-            { let $array = &mut $level.materials; $(let $other = $others.materials;)? $body },
-            { let $array = &mut $level.colours; $(let $other = $others.colours;)? $body },
-            { let $array = &mut $level.normals; $(let $other = $others.normals;)? $body },
-        ]
-    };
+fn ends_alike<T: PartialEq>(values: &[T]) -> bool {
+    values[values.len().saturating_sub(64)..].windows(2).all(|pair| pair[0] == pair[1])
 }
 
-fn tail<T>(values: &[T], count: usize) -> &[T] {
-    &values[values.len().saturating_sub(count)..]
+fn drop_last<T>(values: &mut Vec<T>) {
+    values.truncate(values.len().saturating_sub(64));
+}
+
+/// Moves one array of each of `parts` to the end of `into`.
+fn gather<T>(into: &mut Vec<T>, parts: &mut [Level], array: fn(&mut Level) -> &mut Vec<T>) {
+    into.reserve(parts.iter_mut().map(|part| array(part).len()).sum());
+    parts.iter_mut().for_each(|part| into.extend(std::mem::take(array(part))));
 }
 
 impl Level {
@@ -66,22 +64,23 @@ impl Level {
     /// Removes the last 64 cells if they are filled and alike, and says whether it did.
     #[inline]
     pub(crate) fn collapse(&mut self) -> bool {
-        let is_alike = each_array!(|array in self| tail(array, 64).windows(2).all(|pair| pair[0] == pair[1]));
-        let collapses = is_alike == [true; 4] && self.masks.last().is_none_or(|&mask| mask == 0);
+        let are_filled = ends_alike(&self.masks) && self.masks.last().is_none_or(|&mask| mask == 0);
+        let collapses =
+            are_filled && ends_alike(&self.materials) && ends_alike(&self.colours) && ends_alike(&self.normals);
         if collapses {
-            let _ = each_array!(|array in self| array.truncate(array.len().saturating_sub(64)));
+            drop_last(&mut self.masks);
+            drop_last(&mut self.materials);
+            drop_last(&mut self.colours);
+            drop_last(&mut self.normals);
         }
         collapses
     }
 
-    /// Adds the cells of `parts`, freeing each as it goes.
+    /// Adds the cells of `parts`. It goes an array at a time, so that only one is ever held twice.
     pub(crate) fn append(&mut self, mut parts: Vec<Self>) {
-        let lengths = parts.iter_mut().map(|part| each_array!(|array in part| array.len()));
-        let totals = lengths.fold([0; 4], |sum, more| std::array::from_fn(|array| sum[array] + more[array]));
-        let mut totals = totals.into_iter();
-        let _ = each_array!(|array in self| array.reserve(totals.next().unwrap_or(0)));
-        for part in parts {
-            let _ = each_array!(|array in self, more in part| array.extend(more));
-        }
+        gather(&mut self.masks, &mut parts, |part| &mut part.masks);
+        gather(&mut self.colours, &mut parts, |part| &mut part.colours);
+        gather(&mut self.materials, &mut parts, |part| &mut part.materials);
+        gather(&mut self.normals, &mut parts, |part| &mut part.normals);
     }
 }

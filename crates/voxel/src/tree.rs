@@ -63,11 +63,8 @@ impl Tree {
         let root = header.grid.root();
         let mut builder = Builder::new(header.streams, root.level);
         describe(&mut builder, root);
-        Self {
-            header,
-            firsts: builder.levels.iter().map(|it| firsts(&it.masks)).collect(),
-            levels: builder.levels,
-        }
+        let levels = builder.finish();
+        Self { header, firsts: levels.iter().map(|level| firsts(&level.masks)).collect(), levels }
     }
 
     /// Its grid, streams and palette.

@@ -12,3 +12,4 @@ mod round_trip;
 mod samples;
 mod stl;
 mod support;
+mod voxels;

@@ -65,13 +65,13 @@ pub fn cell_share(shift: u32) -> f32 {
 }
 
 #[inline(always)]
-fn address_of(point: Vec3A) -> UVec3 {
+fn address_of(point: Vec3) -> UVec3 {
     UVec3::new(point.x.to_bits(), point.y.to_bits(), point.z.to_bits())
 }
 
 #[inline(always)]
-fn point_at(address: UVec3) -> Vec3A {
-    Vec3A::new(f32::from_bits(address.x), f32::from_bits(address.y), f32::from_bits(address.z))
+fn point_at(address: UVec3) -> Vec3 {
+    Vec3::new(f32::from_bits(address.x), f32::from_bits(address.y), f32::from_bits(address.z))
 }
 
 #[inline(always)]
@@ -91,6 +91,28 @@ fn children_before(node: UVec4, slot: u32) -> u32 {
     (half_mask(node, slot) & ((1u32 << (slot & 31)) - 1)).count_ones() + (slot >> 5) * node.x.count_ones()
 }
 
+/// The low bits of the addresses in a box around `slot` that is empty if that is: a whole layer of the node or two,
+/// else eight cells, else the one.
+#[inline(always)]
+fn empty_span(node: UVec4, slot: u32, shift: u32) -> UVec3 {
+    let half = half_mask(node, slot);
+    let both = node.x | node.y;
+    let one = (1u32 << shift) - 1;
+    let two = 2 * one + 1;
+    let four = 4 * one + 3;
+    if (both >> (slot & 12)) & 0xf_000f == 0 {
+        UVec3::new(four, if (both >> (slot & 8)) & 0xff_00ff == 0 { two } else { one }, four)
+    } else if (both >> (slot & 3)) & 0x1111_1111 == 0 {
+        UVec3::new(if (both >> (slot & 2)) & 0x3333_3333 == 0 { two } else { one }, four, four)
+    } else if (half >> (slot & 16)) & 0xffff == 0 {
+        UVec3::new(four, four, if half == 0 { two } else { one })
+    } else if (half >> (slot & 10)) & 0x33_0033 == 0 {
+        UVec3::splat(two)
+    } else {
+        UVec3::splat(one)
+    }
+}
+
 impl Voxels<'_> {
     /// Replaces `hit` with any nearer one in an object. Cells are not opened once they are no wider than the ray,
     /// which is `cone.x` wide at its origin and widens by `cone.y` for each unit of length.
@@ -101,31 +123,31 @@ impl Voxels<'_> {
         let is_mirrored = step.cmplt(Vec3A::ZERO);
         let unmirrored = object.to_local.apply(Vec3A::from(ray.origin), 1.0);
         let origin = Vec3A::select(is_mirrored, 1.0 - unmirrored, unmirrored);
-        let direction = step.abs();
-        let per_step = 1.0 / direction.max(Vec3A::splat(1e-20));
+        let reciprocal = 1.0 / step.abs().max(Vec3A::splat(1e-20));
         let low = Vec3A::select(is_mirrored, 1.0 - Vec3A::from(object.extent), Vec3A::ZERO);
         let high = Vec3A::select(is_mirrored, Vec3A::ONE, Vec3A::from(object.extent));
-        let mut crossings = (low - origin) * per_step;
-        let enter = crossings.max_element().max(ray.near);
-        let length = ((high - origin) * per_step).min_element().min(hit.distance) - enter;
+        let entries = (low - origin) * reciprocal;
+        let enter = entries.max_element().max(ray.near);
+        let length = ((high - origin) * reciprocal).min_element().min(hit.distance) - enter;
         if length <= 0.0 {
             return;
         }
-        let start = ((origin + direction * enter).max(low) + 1.0).min(high + 0.999_999_9);
+        let start = Vec3::from(((origin + step.abs() * enter).max(low) + 1.0).min(high + 0.999_999_9));
+        let direction = Vec3::from(step.abs());
+        let per_step = Vec3::from(reciprocal);
         let mirror = 3 * (step.x < 0.0) as u32 + 12 * (step.y < 0.0) as u32 + 48 * (step.z < 0.0) as u32;
         let width = Vec2::new(cone.x + cone.y * enter, cone.y) / object.side;
         // The axis that the ray came in by is the one whose crossing is least.
-        crossings = -crossings;
+        let mut crossings = Vec3::from(-entries);
 
         let mut above = [0u32; 8];
-        let mut position = start;
+        let mut address = address_of(start);
         let mut shift = ROOT_SHIFT;
         let mut at = object.root;
         let mut node = self.entries[at as usize];
         let mut travelled = 0.0f32;
         let mut glass_end = ray.near - enter;
         loop {
-            let address = address_of(position);
             let mut slot = slot_at(address, shift) ^ mirror;
             let mut is_filled = (half_mask(node, slot) >> (slot & 31)) & 1 != 0;
             while is_filled && node.z != 0 && cell_share(shift) > width.x + width.y * travelled {
@@ -141,9 +163,7 @@ impl Voxels<'_> {
                 slot = slot_at(address, shift) ^ mirror;
                 is_filled = (half_mask(node, slot) >> (slot & 31)) & 1 != 0;
             }
-            // Eight empty cells that make a cube are skipped together.
-            let skip = shift + ((half_mask(node, slot) >> (slot & 10)) & 0x33_0033 == 0) as u32;
-            let last = address | UVec3::splat((1u32 << skip) - 1);
+            let last = address | empty_span(node, slot, shift);
             if is_filled {
                 let cell = 2 * object.root + node.w + children_before(node, slot);
                 // A ray that starts in glass runs on to the end of it.
@@ -151,7 +171,7 @@ impl Voxels<'_> {
                     && travelled - glass_end < 0.05 * cell_share(shift) * object.side
                     && self.substance(index, cell, 0).w != 0;
                 if !is_in_glass {
-                    let centre = point_at(last + 1) - (1.0 + 0.5 * cell_share(shift));
+                    let centre = Vec3A::from(point_at(last + 1)) - (1.0 + 0.5 * cell_share(shift));
                     let least = crossings.min_element();
                     let axis: u32 = if crossings.x == least { 0 } else { 1 + (crossings.y != least) as u32 };
                     hit.weights = Vec3::from(Vec3A::select(is_mirrored, 1.0 - centre, centre));
@@ -164,17 +184,27 @@ impl Voxels<'_> {
                 }
             }
 
-            let planes = point_at(last + 1);
-            crossings = (planes - start) * per_step;
-            travelled = crossings.min_element();
+            // Plain branches let a processor run ahead, which here beats doing the axes side by side.
+            crossings = (point_at(last + 1) - start) * per_step;
+            let mut plane = 1u32;
+            if crossings.x <= crossings.y && crossings.x <= crossings.z {
+                travelled = crossings.x;
+                plane += last.x;
+                address = address_of(start + direction * travelled).max(address).min(last);
+                address.x = plane;
+            } else if crossings.y <= crossings.z {
+                travelled = crossings.y;
+                plane += last.y;
+                address = address_of(start + direction * travelled).max(address).min(last);
+                address.y = plane;
+            } else {
+                travelled = crossings.z;
+                plane += last.z;
+                address = address_of(start + direction * travelled).max(address).min(last);
+                address.z = plane;
+            }
             glass_end = if is_filled { travelled } else { glass_end };
-            // Of axes that tie, only the first is crossed now.
-            let earlier = Vec3A::new(f32::MAX, crossings.x, crossings.x.min(crossings.y));
-            let is_crossed = crossings.cmple(Vec3A::splat(travelled)) & crossings.cmplt(earlier);
-            let inside = (start + direction * travelled).max(position).min(point_at(last));
-            position = Vec3A::select(is_crossed, planes, inside);
-            let changed = address_of(position) ^ last;
-            let highest = 31 - (changed.x | changed.y | changed.z).leading_zeros();
+            let highest = plane.trailing_zeros();
             if travelled >= length || highest > ROOT_SHIFT + 1 {
                 return;
             }
@@ -193,7 +223,7 @@ impl Voxels<'_> {
             return false;
         }
         let root = self.objects[index as usize].root;
-        let address = address_of(point + 1.0);
+        let address = address_of(Vec3::from(point + 1.0));
         let mut node = self.entries[root as usize];
         let mut shift = ROOT_SHIFT;
         while node.x | node.y != 0 {

@@ -6,6 +6,7 @@
 use std::sync::Arc;
 
 use glam::{Vec3, Vec3A};
+use meshkiln_compute::with_simd;
 use meshkiln_geometry::TriangleMesh;
 use meshkiln_geometry::topology::number_distinct;
 use meshkiln_kernels::{self as kernels, FAINT, Hit, Place, Surfaces};
@@ -123,7 +124,7 @@ impl<'a> Painter<'a> {
         Ok((Self { surfaces, places: &model.places, variants }, palette))
     }
 
-    #[inline]
+    #[inline(always)]
     fn place(&self, triangle: u32, weights: Vec3) -> Place {
         self.surfaces.place(&Hit { weights, triangle: self.places[triangle as usize], ..Hit::none(0.0) }, 1.0)
     }
@@ -140,8 +141,17 @@ impl Paint for Painter<'_> {
         if alpha < FAINT { 0.0 } else { alpha }
     }
 
-    #[inline]
     fn voxel(&self, triangle: u32, weights: Vec3) -> Voxel {
+        with_simd(
+            #[inline(always)]
+            || self.look(triangle, weights),
+        )
+    }
+}
+
+impl Painter<'_> {
+    #[inline(always)]
+    fn look(&self, triangle: u32, weights: Vec3) -> Voxel {
         let mut place = self.place(triangle, weights);
         let material = &self.surfaces.materials[place.corners.w as usize];
         let base = self.surfaces.base_colour(&mut place);
