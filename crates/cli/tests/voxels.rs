@@ -57,13 +57,23 @@ fn difference(a: &[[u8; 4]], b: &[[u8; 4]]) -> f64 {
 #[test]
 fn a_cube_is_whole_and_binvox_puts_it_back_in_its_place() {
     let folder = Folder::new();
-    let corners = (0..8).map(|i| format!("v {} {} {}\n", [10.1, 10.8][i & 1], [-3.3, -2.6][i >> 1 & 1], [0.0, 0.7][i >> 2]));
-    folder.write("cube.obj", String::from_iter(corners) + "f 1 3 4 2\nf 5 6 8 7\nf 1 2 6 5\nf 3 7 8 4\nf 1 5 7 3\nf 2 4 8 6\n");
+    let corners = (0..8)
+        .map(|i| format!("v {} {} {}\n", [10.1, 10.8][i & 1], [-3.3, -2.6][i >> 1 & 1], [0.0, 0.7][i >> 2]));
+    folder.write(
+        "cube.obj",
+        String::from_iter(corners) + "f 1 3 4 2\nf 5 6 8 7\nf 1 2 6 5\nf 3 7 8 4\nf 1 5 7 3\nf 2 4 8 6\n",
+    );
     assert_eq!(folder.run("voxelize cube.obj -o a.svo --solid --resolution 8")["voxels"], 512);
     assert_eq!(folder.run("voxelize cube.obj -o a.binvox --solid --resolution 50")["voxels"], 125_000);
-    assert_eq!(folder.run("voxelize cube.obj -o b.svo --solid --resolution 2048 --geometry-only")["voxels"], 1u64 << 33);
+    assert_eq!(
+        folder.run("voxelize cube.obj -o b.svo --solid --resolution 2048 --geometry-only")["voxels"],
+        1u64 << 33
+    );
     let [min, max] = folder.tree("a.binvox").header().grid.bounds();
-    assert!(min.abs_diff_eq(DVec3::new(10.1, -3.3, 0.0), 1e-5) && max.abs_diff_eq(DVec3::new(10.8, -2.6, 0.7), 1e-5));
+    assert!(
+        min.abs_diff_eq(DVec3::new(10.1, -3.3, 0.0), 1e-5)
+            && max.abs_diff_eq(DVec3::new(10.8, -2.6, 0.7), 1e-5)
+    );
     folder.run("convert a.binvox -o cubes.glb");
     let cubes = folder.run("info cubes.glb");
     assert!(cubes["triangles"] == 12 && (cubes["bounds"][1][0].as_f64().unwrap() - 10.8).abs() < 1e-5);
@@ -76,7 +86,8 @@ fn colours_come_from_vertices_materials_textures_and_points() {
     folder.write("leaf.png", encode_png(&Pixels { width: 64, height: 64, rgba }).unwrap());
     folder.write("a.mtl", "newmtl leaf\nKd 1 1 1\nmap_Kd leaf.png\nmap_d leaf.png\nnewmtl blue\nKd 0 0 1\n");
     let square = |colour: &str, material: &str| {
-        let corners = ["0 0 0", "1 0 0", "1 1 0", "0 1 0"].map(|corner| format!("v {corner} {colour}\n")).concat();
+        let corners =
+            ["0 0 0", "1 0 0", "1 1 0", "0 1 0"].map(|corner| format!("v {corner} {colour}\n")).concat();
         format!("mtllib a.mtl\n{corners}vt 0 0\nvt 1 0\nvt 1 1\nvt 0 1\n{material}\nf 1/1 2/2 3/3 4/4\n")
     };
     for (model, colour, count) in [
@@ -86,11 +97,16 @@ fn colours_come_from_vertices_materials_textures_and_points() {
     ] {
         folder.write("a.obj", model);
         assert_eq!(folder.run("voxelize a.obj -o a.svo --resolution 16")["voxels"], count);
-        assert!(folder.tree("a.svo").voxels().all(|(_, it)| it.colour == colour && it.normal.vector() == Vec3::Z));
+        assert!(
+            folder.tree("a.svo").voxels().all(|(_, it)| it.colour == colour && it.normal.vector() == Vec3::Z)
+        );
     }
     let properties = "float x,float y,float z,uchar red,uchar green,uchar blue".replace(',', "\nproperty ");
     let points = "0 0 0 255 0 0\n0 0 0.01 255 0 0\n1 1 1 0 100 0\n";
-    folder.write("a.ply", format!("ply\nformat ascii 1.0\nelement vertex 3\nproperty {properties}\nend_header\n{points}"));
+    folder.write(
+        "a.ply",
+        format!("ply\nformat ascii 1.0\nelement vertex 3\nproperty {properties}\nend_header\n{points}"),
+    );
     folder.run("voxelize a.ply -o a.svo --resolution 10");
     let voxels = Vec::from_iter(folder.tree("a.svo").voxels().map(|(at, voxel)| (at, voxel.colour)));
     assert_eq!(voxels, [(UVec3::ZERO, [255, 0, 0]), (UVec3::splat(9), [0, 100, 0])]);
@@ -105,7 +121,8 @@ fn voxels_look_like_their_mesh_and_do_not_depend_on_threads() {
     let camera = folder.run("render kiln.glb -o picture.png --size 8");
     let [eye, target] = ["eye", "target"].map(|key| camera[key].to_string().replace(['[', ']'], ""));
     let view = format!("--eye={eye} --target={target} --fov 30 --device cpu");
-    let [mesh, one, three] = ["kiln.glb", "a.svo --threads 1", "a.svo --threads 3"].map(|it| folder.render(&format!("{it} {view}")));
+    let [mesh, one, three] = ["kiln.glb", "a.svo --threads 1", "a.svo --threads 3"]
+        .map(|it| folder.render(&format!("{it} {view}")));
     assert!(one == three && difference(&mesh, &one) < 3.0, "{}", difference(&mesh, &one));
 }
 
@@ -138,23 +155,34 @@ fn voxels_are_input_to_every_job() {
 #[test]
 fn a_world_holds_voxels_triangles_and_equations() {
     let folder = Folder::new();
-    let count = folder.run(&format!("voxelize {BALL} -o ball.svo --resolution 32"))["voxels"].as_u64().unwrap();
+    let count =
+        folder.run(&format!("voxelize {BALL} -o ball.svo --resolution 32"))["voxels"].as_u64().unwrap();
     let two = "[[object]]\nfile = 'ball.svo'\n[[object]]\nfile = 'ball.svo'\ntranslation = [2, 0, 0]\nrotation = [0, 90, 0]\n";
     folder.write("two.toml", two);
     assert_eq!(folder.run("voxelize two.toml -o two.svo")["voxels"], 2 * count);
-    folder.write("tall.toml", format!("{two}[lattice]\nmoves = [{}]", ["[0,0,0],[0,0,0],[0,2,0],[0,2,0]"; 2].join(",")));
+    folder.write(
+        "tall.toml",
+        format!("{two}[lattice]\nmoves = [{}]", ["[0,0,0],[0,0,0],[0,2,0],[0,2,0]"; 2].join(",")),
+    );
     assert_eq!(folder.run("voxelize tall.toml -o tall.svo")["voxels"], 4 * count);
 
     // The mesh of a ball and the ball itself shade each other just as two meshes do.
     folder.run(&format!("voxelize {BALL} -o fine.svo --resolution 200"));
     folder.run("remesh fine.svo -o ball.glb --triangles 3000 --texture 64 --resolution 48");
     let beside = |other: &str| {
-        folder.write("both.toml", format!("[[object]]\nfile = 'ball.glb'\n[[object]]\n{other}\ntranslation = [1, 1, -0.7]"));
+        folder.write(
+            "both.toml",
+            format!("[[object]]\nfile = 'ball.glb'\n[[object]]\n{other}\ntranslation = [1, 1, -0.7]"),
+        );
         folder.render("both.toml --eye=0,0,6 --target=0.5,0.5,0 --fov 30 --samples 32")
     };
     let meshes = beside("file = 'ball.glb'");
     for other in ["file = 'fine.svo'", "equation = 'x*x + y*y + z*z = 0.64'\nresolution = 65536"] {
-        assert!(difference(&meshes, &beside(other)) < 2.0, "{other}: {}", difference(&meshes, &beside(other)));
+        assert!(
+            difference(&meshes, &beside(other)) < 2.0,
+            "{other}: {}",
+            difference(&meshes, &beside(other))
+        );
     }
 }
 
@@ -205,7 +233,10 @@ fn the_gpu_draws_voxels_as_the_cpu_does() {
     let folder = Folder::new();
     folder.run("voxelize kiln.glb -o a.svo --resolution 150");
     folder.run(&format!("voxelize {BALL} -o b.binvox --resolution 30"));
-    folder.write("a.toml", "[[object]]\nfile = 'a.svo'\n[[object]]\nfile = 'b.binvox'\ntranslation = [2, 0, 0]");
+    folder.write(
+        "a.toml",
+        "[[object]]\nfile = 'a.svo'\n[[object]]\nfile = 'b.binvox'\ntranslation = [2, 0, 0]",
+    );
     let [cpu, gpu] = ["cpu", "gpu"].map(|device| folder.render(&format!("a.toml --device {device}")));
     assert!(difference(&cpu, &gpu) < 0.5, "{}", difference(&cpu, &gpu));
 }

@@ -313,7 +313,7 @@ impl Timeline {
         let poses = (0..self.animation.map_or(1, |_| self.frames)).step_by(self.frames.div_ceil(12) as usize);
         poses.rev().try_fold(Hull::default(), |hull, frame| {
             self.pose(scene, frame)?;
-            Ok(hull.union(scene.hull()?))
+            Ok(hull.union(world::hull(scene)?))
         })
     }
 }

@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use meshkiln_scene::{Frame, Material, Scene};
+use meshkiln_scene::{Frame, Hull, Material, Scene};
 use meshkiln_trace::{Arrangement, PackedWorld};
 
 use crate::Error;
@@ -22,6 +22,14 @@ pub(crate) fn decode_drawn(scene: &Scene) -> Result<Decoded, Error> {
     let mut used: Vec<usize> = materials.flat_map(Material::textures).map(|texture| texture.image).collect();
     used.sort_unstable();
     decode(scene, &used)
+}
+
+/// The hull to frame a picture by. With many voxel objects, their grids do as well and need no reading.
+pub(crate) fn hull(scene: &Scene) -> Result<Hull, Error> {
+    if scene.voxels.len() > 8 {
+        return Ok(scene.hull()?);
+    }
+    scene.voxels.iter().try_fold(scene.triangle_hull()?, |hull, object| Ok(hull.union(object.hull()?)))
 }
 
 /// Builds the trees while the images are decoded. Copies are expanded so far as they add `spare_triangles`.

@@ -62,9 +62,14 @@ impl Scene {
         self.nodes[placement.node].skin.is_none() && self.meshes[placement.mesh].morph_target_count() == 0
     }
 
-    /// The hull of the drawn triangles, and of the boxes of voxels. A mesh with many copies is read once, and its
-    /// copies' outlines may then fall short along the axes too.
+    /// The hull of the drawn triangles, and of the grids of voxels.
     pub fn hull(&self) -> Result<Hull, Error> {
+        Ok(self.triangle_hull()?.union(Hull::of(self.voxels.iter().flat_map(VoxelObject::corners))))
+    }
+
+    /// The hull of the drawn triangles. A mesh with many copies is read once, and its copies' outlines may then
+    /// fall short along the axes too.
+    pub fn triangle_hull(&self) -> Result<Hull, Error> {
         const FEW_COPIES: usize = 4;
         let (pose, mut placements) = (Pose::of(self)?, self.placements()?);
         let hull_of = |placement: &Placement| {
@@ -97,7 +102,6 @@ impl Scene {
             };
             copies.par_chunks(256).map(moved).reduce(Hull::default, Hull::union)
         });
-        let boxes = Hull::of(self.voxels.iter().flat_map(VoxelObject::corners));
-        Ok(hulls.reduce(Hull::default, Hull::union).union(boxes))
+        Ok(hulls.reduce(Hull::default, Hull::union))
     }
 }

@@ -5,7 +5,7 @@ use std::sync::Arc;
 use glam::{DAffine3, DVec3};
 use meshkiln_voxel::{self as voxel, Chunks, Tree};
 
-use crate::{Node, Scene, Surface};
+use crate::{Hull, Node, Scene, Surface};
 
 /// One placement of a voxel tree.
 #[derive(Clone, Debug)]
@@ -27,6 +27,18 @@ impl VoxelObject {
     pub fn corners(&self) -> [DVec3; 8] {
         let grid = self.source.header().grid;
         grid.corners(grid.root()).map(|corner| self.transform.transform_point3(corner))
+    }
+
+    /// The hull of its cells at a coarse level, which is tighter than its grid; of that, if it is empty.
+    pub fn hull(&self) -> Result<Hull, voxel::Error> {
+        let grid = self.source.header().grid;
+        let level = (grid.size.max_element() / 24).max(1).ilog2() / 2;
+        let coarse = self.source.fetch(&|chunk| chunk.level >= level)?;
+        let corners = coarse.cells_down_to(level).flat_map(|(cube, _)| grid.corners(cube));
+        Ok(match coarse.root() {
+            Some(_) => Hull::of(corners.map(|corner| self.transform.transform_point3(corner))),
+            None => Hull::of(self.corners()),
+        })
     }
 
     /// The longest side of a voxel, in the world.

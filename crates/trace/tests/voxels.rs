@@ -25,7 +25,8 @@ fn cast(world: &PackedWorld, origin: Vec3, direction: Vec3, width: f32) -> Optio
     let (scale, mut hit) = (world.frame().scale, Hit::none(FAR));
     let ray = Ray { origin: world.frame().local(origin.as_dvec3()), near: 0.0, direction, far: FAR };
     world.world().cast_at_voxels(&ray, Vec2::new(width * scale as f32, 0.0), &mut hit, &mut Pending::empty());
-    (hit.triangle != MISS).then(|| (f64::from(hit.distance) / scale, world.world().voxel_at(&hit, &ray).look.colour.into()))
+    (hit.triangle != MISS)
+        .then(|| (f64::from(hit.distance) / scale, world.world().voxel_at(&hit, &ray).look.colour.into()))
 }
 
 /// The distance at which the ray enters a voxel grown by `margin`. One that runs along a border is in the upper voxel.
@@ -84,17 +85,23 @@ proptest! {
 #[test]
 fn no_ray_slips_between_voxels_that_meet_only_at_edges() {
     let all = (0..SIZE.element_product()).map(|i| UVec3::new(i % 70, i / 70 % 64, i / 70 / 64));
-    let diamond = all.filter(|at| (at.as_ivec3() - 18).abs().element_sum() == 15).map(|at| (at, Voxel::default()));
+    let diamond =
+        all.filter(|at| (at.as_ivec3() - 18).abs().element_sum() == 15).map(|at| (at, Voxel::default()));
     let world = packed(&Tree::from_voxels(header(), diamond));
     for origin in [Vec3::splat(18.0), Vec3::splat(18.5), Vec3::new(16.0, 20.0, 18.5)] {
         let steps = (0..9 * 9 * 9).map(|i| UVec3::new(i % 9, i / 9 % 9, i / 81).as_vec3() - 4.0);
-        assert!(steps.filter_map(Vec3::try_normalize).all(|direction| cast(&world, origin, direction, 0.0).is_some()));
+        assert!(
+            steps
+                .filter_map(Vec3::try_normalize)
+                .all(|direction| cast(&world, origin, direction, 0.0).is_some())
+        );
     }
 }
 
 #[test]
 fn a_wide_ray_stops_at_the_level_that_it_covers() {
     let world = packed(&Tree::from_voxels(header(), [(UVec3::new(27, 1, 1), Voxel::default())]));
-    let distances = [0.0, 3.9, 4.1, 16.1].map(|width| cast(&world, Vec3::new(0.0, 1.5, 1.5), Vec3::X, width).unwrap().0);
+    let distances =
+        [0.0, 3.9, 4.1, 16.1].map(|width| cast(&world, Vec3::new(0.0, 1.5, 1.5), Vec3::X, width).unwrap().0);
     assert_eq!(distances, [27.0, 27.0, 24.0, 16.0]);
 }

@@ -22,7 +22,11 @@ pub struct Builder {
 
 impl Builder {
     pub(crate) fn new(streams: Streams, top: u32) -> Self {
-        Self { streams, levels: vec![Level::default(); top as usize + 1], pieces: vec![Vec::new(); top as usize + 1] }
+        Self {
+            streams,
+            levels: vec![Level::default(); top as usize + 1],
+            pieces: vec![Vec::new(); top as usize + 1],
+        }
     }
 
     pub(crate) fn finish(self) -> Vec<Level> {

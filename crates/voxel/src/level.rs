@@ -65,8 +65,10 @@ impl Level {
     #[inline]
     pub(crate) fn collapse(&mut self) -> bool {
         let are_filled = ends_alike(&self.masks) && self.masks.last().is_none_or(|&mask| mask == 0);
-        let collapses =
-            are_filled && ends_alike(&self.materials) && ends_alike(&self.colours) && ends_alike(&self.normals);
+        let collapses = are_filled
+            && ends_alike(&self.materials)
+            && ends_alike(&self.colours)
+            && ends_alike(&self.normals);
         if collapses {
             drop_last(&mut self.masks);
             drop_last(&mut self.materials);

@@ -26,10 +26,14 @@ fn all_in(size: UVec3) -> impl Iterator<Item = UVec3> {
 
 /// Boxes, some of which are large enough to collapse.
 fn maps() -> impl Strategy<Value = Map> {
-    prop::collection::vec(([0..30u32, 0..20, 0..6], [1..34u32, 1..34, 1..34], 0..3u8), 0..5).prop_map(|boxes| {
-        let voxels = |(low, size, red)| all_in(UVec3::from(size)).map(move |at| (at + UVec3::from(low), coloured(red)));
-        boxes.into_iter().flat_map(voxels).filter(|(at, _)| at.cmplt(SIZE).all()).collect()
-    })
+    prop::collection::vec(([0..30u32, 0..20, 0..6], [1..34u32, 1..34, 1..34], 0..3u8), 0..5).prop_map(
+        |boxes| {
+            let voxels = |(low, size, red)| {
+                all_in(UVec3::from(size)).map(move |at| (at + UVec3::from(low), coloured(red)))
+            };
+            boxes.into_iter().flat_map(voxels).filter(|(at, _)| at.cmplt(SIZE).all()).collect()
+        },
+    )
 }
 
 fn tree_of(map: &Map) -> Tree {
@@ -37,7 +41,12 @@ fn tree_of(map: &Map) -> Tree {
 }
 
 fn seeded(cases: u32) -> ProptestConfig {
-    ProptestConfig { cases, rng_seed: prop::test_runner::RngSeed::Fixed(1), failure_persistence: None, ..Default::default() }
+    ProptestConfig {
+        cases,
+        rng_seed: prop::test_runner::RngSeed::Fixed(1),
+        failure_persistence: None,
+        ..Default::default()
+    }
 }
 
 proptest! {
@@ -109,7 +118,8 @@ fn what_is_uniform_collapses_even_in_the_largest_tree() {
 
 #[test]
 fn coarse_levels_hold_means_in_linear_light() {
-    let voxel = |grey: u8, normal: Vec3| Voxel { colour: [grey; 3], normal: Normal::new(normal), material: 0 };
+    let voxel =
+        |grey: u8, normal: Vec3| Voxel { colour: [grey; 3], normal: Normal::new(normal), material: 0 };
     let voxels = [(UVec3::ZERO, voxel(0, Vec3::X)), (UVec3::ONE, voxel(255, Vec3::Y))];
     let coarse = Tree::from_voxels(header(UVec3::splat(16)), voxels).coarsened(1);
     assert_eq!((coarse.header().grid.size.x, coarse.header().grid.pitch), (4, 4.0));
@@ -123,10 +133,13 @@ fn derived_normals_follow_a_ball_and_thin_walls() {
     let mean_error = |is_filled: &dyn Fn(Vec3) -> bool, truth: &dyn Fn(Vec3) -> Vec3, is_signed: bool| {
         let offset = |at: UVec3| at.as_vec3() - 23.4;
         let voxels = all_in(size).filter(|&at| is_filled(offset(at))).map(|at| (at, Voxel::default()));
-        let tree = Tree::from_voxels(Header::new(Grid::of_size(size), Streams::NONE), voxels).with_derived_normals();
+        let tree =
+            Tree::from_voxels(Header::new(Grid::of_size(size), Streams::NONE), voxels).with_derived_normals();
         let inner = tree.voxels().filter(|(at, it)| offset(*at).length() < 21.0 && it.normal != Normal::NONE);
         let cosines = inner.map(|(at, voxel)| voxel.normal.vector().dot(truth(offset(at)).normalize()));
-        let angles = Vec::from_iter(cosines.map(|it| (if is_signed { it } else { it.abs() }).min(1.0).acos().to_degrees()));
+        let angles = Vec::from_iter(
+            cosines.map(|it| (if is_signed { it } else { it.abs() }).min(1.0).acos().to_degrees()),
+        );
         assert!(angles.len() > 900);
         angles.iter().sum::<f32>() / angles.len() as f32
     };
@@ -148,18 +161,26 @@ fn an_equation_fills_the_voxels_whose_centres_it_holds() {
         ("SIN(7*x)*cos(5*y) < z^3", |x, y, z| (7.0 * x).sin() * (5.0 * y).cos() - z.powi(3)),
         ("max(abs(x), -y, z**-2 - 9) - 5e-1", |x, y, z| x.abs().max(-y).max(z.powi(-2) - 9.0) - 0.5),
         ("mod(x, .3) + atan2(y, z)/20 - .11", |x, y, z| x.rem_euclid(0.3) + y.atan2(z) / 20.0 - 0.11),
-        ("-x^2 + tan(3*y)/z + 2^floor(4*z)", |x, y, z| -x * x + (3.0 * y).tan() / z + (4.0 * z).floor().exp2()),
-        ("ln(x + 1.5) - exp(y)*atan(z*pi)", |x, y, z| (x + 1.5).ln() - y.exp() * (z * std::f64::consts::PI).atan()),
+        ("-x^2 + tan(3*y)/z + 2^floor(4*z)", |x, y, z| {
+            -x * x + (3.0 * y).tan() / z + (4.0 * z).floor().exp2()
+        }),
+        ("ln(x + 1.5) - exp(y)*atan(z*pi)", |x, y, z| {
+            (x + 1.5).ln() - y.exp() * (z * std::f64::consts::PI).atan()
+        }),
     ];
     let grid = Grid::around(Solid::BOUNDS, 70);
     for (text, truth) in cases {
         let tree = Solid::new(Arc::new(text.parse::<Equation>().unwrap()), grid).fetch(&|_| true).unwrap();
         for at in all_in(grid.size) {
             let DVec3 { x, y, z } = (at.as_dvec3() + 0.5) / 35.0 - 1.0;
-            assert!(truth(x, y, z).abs() < 1e-9 || tree.get(at).is_some() == (truth(x, y, z) < 0.0), "{text} at {at}");
+            assert!(
+                truth(x, y, z).abs() < 1e-9 || tree.get(at).is_some() == (truth(x, y, z) < 0.0),
+                "{text} at {at}"
+            );
         }
     }
-    for (text, cause) in [("2x", "operator"), ("sqrt(x", "`)`"), ("w + 1", "at `w + 1`"), ("", "at its end")] {
+    for (text, cause) in [("2x", "operator"), ("sqrt(x", "`)`"), ("w + 1", "at `w + 1`"), ("", "at its end")]
+    {
         assert!(text.parse::<Equation>().unwrap_err().to_string().contains(cause), "{text}");
     }
     assert!("(".repeat(100_000).parse::<Equation>().is_err());
@@ -172,7 +193,8 @@ fn a_closure_is_not_asked_about_empty_space() {
         CALLS.fetch_add(1, Ordering::Relaxed);
         point.length() - 0.001
     };
-    let solid = Solid::new(Arc::new(Function { value, steepness: 1.0 }), Grid::around(Solid::BOUNDS, MAX_SIDE));
+    let solid =
+        Solid::new(Arc::new(Function { value, steepness: 1.0 }), Grid::around(Solid::BOUNDS, MAX_SIDE));
     let volume = 4.0 / 3.0 * std::f64::consts::PI * 32.768f64.powi(3);
     assert!((solid.fetch(&|_| true).unwrap().voxel_count() as f64 / volume - 1.0).abs() < 0.01);
     assert!(CALLS.load(Ordering::Relaxed) < 1_000_000);
@@ -180,13 +202,21 @@ fn a_closure_is_not_asked_about_empty_space() {
 
 #[test]
 fn a_thin_shell_stays_closed_when_it_is_turned_shrunk_or_bent() {
-    let cuboid = |low: u32| Tree::cuboid(header(UVec3::splat(60)), UVec3::splat(low)..UVec3::splat(60 - low), coloured(1));
+    let cuboid = |low: u32| {
+        Tree::cuboid(header(UVec3::splat(60)), UVec3::splat(low)..UVec3::splat(60 - low), coloured(1))
+    };
     let shell = cuboid(0).difference(&cuboid(1)).unwrap();
-    let moves = all_in(UVec3::new(2, 3, 2)).map(|at| DVec3::X * f64::from(at.y * at.y * (1 + at.x)) * 2.0).collect();
-    let lattice = Lattice::new([DVec3::splat(-30.0), DVec3::splat(30.0)], UVec3::new(2, 3, 2), moves).unwrap();
+    let moves =
+        all_in(UVec3::new(2, 3, 2)).map(|at| DVec3::X * f64::from(at.y * at.y * (1 + at.x)) * 2.0).collect();
+    let lattice =
+        Lattice::new([DVec3::splat(-30.0), DVec3::splat(30.0)], UVec3::new(2, 3, 2), moves).unwrap();
     for (scale, lattice) in [(0.13, None), (0.7, None), (0.6, Some(&lattice))] {
         let turn = DQuat::from_axis_angle(DVec3::new(1.0, 2.0, 3.0).normalize(), 0.7);
-        let place = DAffine3::from_scale_rotation_translation(DVec3::splat(scale), turn, turn * DVec3::splat(-30.0 * scale));
+        let place = DAffine3::from_scale_rotation_translation(
+            DVec3::splat(scale),
+            turn,
+            turn * DVec3::splat(-30.0 * scale),
+        );
         let grid = Grid { size: UVec3::splat(100), origin: DVec3::splat(-50.0), pitch: 1.0 };
         let tree = merge(&[(&shell, place)], lattice, grid).unwrap();
         let moved = |point: DVec3| lattice.map_or(point, |it| it.deform(point)) + 50.0;

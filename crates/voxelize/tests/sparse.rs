@@ -23,7 +23,8 @@ fn overlaps(corners: [Vec3; 3], voxel: UVec3, margin: f64) -> bool {
     let crossed = [b - a, c - b, a - c].map(|edge| DVec3::AXES.map(|axis| edge.cross(axis)));
     let mut axes = DVec3::AXES.into_iter().chain([(b - a).cross(c - a)]).chain(crossed.into_iter().flatten());
     axes.all(|axis| {
-        let (along, reach) = (DVec3::from(points.map(|it| it.dot(axis))), axis.abs().element_sum() * (0.5 + margin));
+        let (along, reach) =
+            (DVec3::from(points.map(|it| it.dot(axis))), axis.abs().element_sum() * (0.5 + margin));
         along.min_element() <= reach && along.max_element() >= -reach
     })
 }
@@ -53,7 +54,10 @@ fn a_solid_cube_is_whole_with_or_without_its_lid() {
         let volume = u64::from(side).pow(3);
         assert_eq!(tree(&cube, side, Coverage::Solid).voxel_count(), volume);
         for coverage in [Coverage::Conservative, Coverage::Thin] {
-            assert_eq!(tree(&cube, side, coverage).voxel_count(), volume - u64::from(side.saturating_sub(2)).pow(3));
+            assert_eq!(
+                tree(&cube, side, coverage).voxel_count(),
+                volume - u64::from(side.saturating_sub(2)).pow(3)
+            );
         }
         cube.triangles.retain(|it| it.iter().any(|&vertex| cube.positions[vertex as usize].y == 0.0));
         cube.triangles[0].reverse();
@@ -71,14 +75,19 @@ fn a_solid_with_holes_is_filled_and_a_ring_keeps_its_middle() {
     assert!(closed.get(UVec3::splat(50)).is_none());
     ring.triangles.retain(|it| ring.positions[it[0] as usize].x < 90.0);
     let holed = tree(&ring, 100, Coverage::Solid);
-    assert!(holed.difference(&closed).unwrap().voxel_count() < 50 && holed.voxel_count() * 100 > closed.voxel_count() * 97);
+    assert!(
+        holed.difference(&closed).unwrap().voxel_count() < 50
+            && holed.voxel_count() * 100 > closed.voxel_count() * 97
+    );
 }
 
 #[test]
 fn a_thin_surface_is_lighter_and_still_holds_a_flood() {
     let ball = shapes::sphere(Vec3::new(40.2, 39.7, 40.0), 33.0, 19);
     let [thin, full] = [Coverage::Thin, Coverage::Conservative].map(|coverage| tree(&ball, 80, coverage));
-    assert!(thin.difference(&full).unwrap().voxel_count() == 0 && thin.voxel_count() * 3 < full.voxel_count() * 2);
+    assert!(
+        thin.difference(&full).unwrap().voxel_count() == 0 && thin.voxel_count() * 3 < full.voxel_count() * 2
+    );
     let (mut flooded, mut pending) = (HashSet::new(), vec![IVec3::splat(40)]);
     while let Some(at) = pending.pop() {
         assert!(at.min_element() > 0);
@@ -101,9 +110,11 @@ fn a_fin_thinner_than_a_voxel_survives() {
 fn indices_do_not_overflow_in_large_grids() {
     for side in [2048, 65_536] {
         let (end, far) = (side as f32, side - 1);
-        let cube = tree(&shapes::cuboid(Vec3::splat(end - 9.5), Vec3::splat(end)), side, Coverage::Conservative);
+        let cube =
+            tree(&shapes::cuboid(Vec3::splat(end - 9.5), Vec3::splat(end)), side, Coverage::Conservative);
         assert!(cube.voxel_count() == 1000 - 512 && cube.get(UVec3::splat(far)).is_some());
-        let wire = tree(&triangle([Vec3::ZERO, Vec3::splat(end), Vec3::splat(end)]), side, Coverage::Conservative);
+        let wire =
+            tree(&triangle([Vec3::ZERO, Vec3::splat(end), Vec3::splat(end)]), side, Coverage::Conservative);
         assert!((0..side).step_by(97).all(|at| wire.get(UVec3::splat(at)).is_some()));
         assert!(wire.voxel_count() <= 7 * u64::from(side));
     }

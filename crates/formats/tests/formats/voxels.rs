@@ -36,7 +36,9 @@ fn places(tree: &Tree) -> Vec<UVec3> {
 }
 
 fn looks(tree: &Tree) -> HashMap<UVec3, ([u8; 3], [i32; 5])> {
-    let finish = |voxel: Voxel| tree.header().palette[usize::from(voxel.material)].finish().map(|it| (it * 1e3).round() as i32);
+    let finish = |voxel: Voxel| {
+        tree.header().palette[usize::from(voxel.material)].finish().map(|it| (it * 1e3).round() as i32)
+    };
     tree.voxels().map(|(at, voxel)| (at, (voxel.colour, finish(voxel)))).collect()
 }
 
@@ -52,16 +54,27 @@ fn a_file_of_version_one_still_opens() {
 fn svo_is_exact_or_within_its_stated_error() {
     let (folder, tree) = (tempdir().unwrap(), ribbon(1100, 33));
     let empty = Tree::from_voxels(tree.header().clone(), []);
-    let full = Tree::cuboid(Header::new(Grid::of_size(UVec3::splat(64)), Streams::ALL), UVec3::ZERO..UVec3::MAX, Voxel::default());
+    let full = Tree::cuboid(
+        Header::new(Grid::of_size(UVec3::splat(64)), Streams::ALL),
+        UVec3::ZERO..UVec3::MAX,
+        Voxel::default(),
+    );
     for tree in [&tree, &empty, &full] {
         assert!(read_tree(&saved(tree, folder.path().join("a.SVO"), Precision::Lossless)).unwrap() == *tree);
     }
     let compact = read_tree(&saved(&tree, folder.path().join("b.svo"), Precision::Compact)).unwrap();
     let mut degrees = Vec::new();
     for ((at, a), (other, b)) in tree.voxels().zip(compact.voxels()) {
-        assert!(at == other && a.material == b.material && (0..3).all(|it| a.colour[it].abs_diff(b.colour[it]) <= 2));
+        assert!(
+            at == other
+                && a.material == b.material
+                && (0..3).all(|it| a.colour[it].abs_diff(b.colour[it]) <= 2)
+        );
         assert_eq!(a.normal == Normal::NONE, b.normal == Normal::NONE);
-        degrees.extend((a.normal != Normal::NONE).then(|| a.normal.vector().angle_between(b.normal.vector()).to_degrees()));
+        degrees.extend(
+            (a.normal != Normal::NONE)
+                .then(|| a.normal.vector().angle_between(b.normal.vector()).to_degrees()),
+        );
     }
     assert!(degrees.iter().sum::<f32>() < 1.6 * degrees.len() as f32);
 }
@@ -78,8 +91,15 @@ fn a_part_of_a_file_is_read_without_the_rest() {
     };
     assert_eq!(places(&read(Selection { streams: Streams::NONE, ..Default::default() }, 0.2)), places(&tree));
     assert!(read(Selection { level: 2, ..Default::default() }, 0.1) == tree.clone().coarsened(2));
-    let region = read(Selection { region: Some(UVec3::new(520, 0, 3)..UVec3::new(700, 40, 9)), ..Default::default() }, 0.3);
-    assert!(region.voxels().eq(tree.voxels().filter(|(at, _)| (520..700).contains(&at.x) && (3..9).contains(&at.z))));
+    let region = read(
+        Selection { region: Some(UVec3::new(520, 0, 3)..UVec3::new(700, 40, 9)), ..Default::default() },
+        0.3,
+    );
+    assert!(
+        region
+            .voxels()
+            .eq(tree.voxels().filter(|(at, _)| (520..700).contains(&at.x) && (3..9).contains(&at.z)))
+    );
 }
 
 #[test]
@@ -117,10 +137,15 @@ fn binvox_has_its_own_order_and_place() {
     let runs = [0, 9 + 2 * 3, 1, 2, 0, 10];
     let tree = read("#binvox 1\ndim 3 3 3\ntranslate 1 2 -3\nscale 6\ndata\n", &runs).unwrap();
     assert_eq!(places(&tree), [UVec3::new(1, 0, 2), UVec3::new(1, 1, 2)]);
-    assert_eq!(tree.header().grid, Grid { size: UVec3::splat(3), origin: DVec3::new(1.0, 2.0, -3.0), pitch: 2.0 });
+    assert_eq!(
+        tree.header().grid,
+        Grid { size: UVec3::splat(3), origin: DVec3::new(1.0, 2.0, -3.0), pitch: 2.0 }
+    );
     let messy = "\u{feff}#BINVOX 1\r\n\r\n  scale\t6 # wide\r\nDim 3  3 3\r\ntranslate 1e0 2 -3\r\ndata\r\n";
     assert!(read(messy, &runs).unwrap() == tree);
-    assert!(fs::read(saved(&tree, folder.path().join("b.binvox"), Precision::Compact)).unwrap().ends_with(&runs));
+    assert!(
+        fs::read(saved(&tree, folder.path().join("b.binvox"), Precision::Compact)).unwrap().ends_with(&runs)
+    );
     for (header, cause) in [
         ("#binvox 1\ndim 60000 60000 60000\ndata\n", "has 27 voxels"),
         ("#binvox 1\ndim 2 2 2\ndata\n", "needs 8"),
@@ -135,11 +160,15 @@ fn binvox_has_its_own_order_and_place() {
 fn vox_is_split_keeps_materials_and_fits_many_colours() {
     let (folder, tree) = (tempdir().unwrap(), ribbon(2100, 5));
     let plain = tree.repainted(Streams { materials: true, ..Streams::NONE }, |_, voxel| voxel);
-    let round_trip = |tree: &Tree| read_tree(&saved(tree, folder.path().join("a.vox"), Precision::Compact)).unwrap();
+    let round_trip =
+        |tree: &Tree| read_tree(&saved(tree, folder.path().join("a.vox"), Precision::Compact)).unwrap();
     assert!(looks(&round_trip(&plain)) == looks(&plain));
     let fitted = round_trip(&tree);
     assert!(places(&fitted) == places(&tree) && fitted.header().palette.len() == 255);
-    let errors = tree.voxels().zip(fitted.voxels()).flat_map(|(a, b)| (0..3).map(move |it| a.1.colour[it].abs_diff(b.1.colour[it])));
+    let errors = tree
+        .voxels()
+        .zip(fitted.voxels())
+        .flat_map(|(a, b)| (0..3).map(move |it| a.1.colour[it].abs_diff(b.1.colour[it])));
     assert!(errors.map(u64::from).sum::<u64>() < 3 * 5 * tree.voxel_count());
 }
 
@@ -147,7 +176,11 @@ fn vox_is_split_keeps_materials_and_fits_many_colours() {
 fn a_world_places_objects_and_names_its_mistakes() {
     let folder = tempdir().unwrap();
     fs::create_dir(folder.path().join("parts")).unwrap();
-    let block = Tree::cuboid(Header::new(Grid::of_size(UVec3::new(1, 2, 3)), Streams::NONE), UVec3::ZERO..UVec3::MAX, Voxel::default());
+    let block = Tree::cuboid(
+        Header::new(Grid::of_size(UVec3::new(1, 2, 3)), Streams::NONE),
+        UVec3::ZERO..UVec3::MAX,
+        Voxel::default(),
+    );
     saved(&block, folder.path().join("parts/a.svo"), Precision::Compact);
     let read = |text: &str| {
         fs::write(folder.path().join("world.toml"), text).unwrap();
@@ -186,10 +219,16 @@ fn other_programs_files_have_their_counts_and_round_trip() {
     ] {
         let path = corpus.join("corpus/formats").join(name);
         let tree = read_tree(&path).unwrap();
-        let listed = if name.starts_with("vox") { read_vox(&path).unwrap().voxels.len() as u64 } else { tree.voxel_count() };
+        let listed = if name.starts_with("vox") {
+            read_vox(&path).unwrap().voxels.len() as u64
+        } else {
+            tree.voxel_count()
+        };
         assert_eq!(listed, count, "{name}");
         let stored = read_tree(&saved(&tree, folder.path().join("a.svo"), Precision::Compact)).unwrap();
-        let again = read_tree(&saved(&stored, folder.path().join(path.file_name().unwrap()), Precision::Compact)).unwrap();
+        let again =
+            read_tree(&saved(&stored, folder.path().join(path.file_name().unwrap()), Precision::Compact))
+                .unwrap();
         assert!(looks(&again) == looks(&tree) && again.header().grid == tree.header().grid, "{name}");
     }
 }

@@ -2,7 +2,6 @@
 
 use glam::{UVec2, UVec4, Vec2, Vec3A, Vec4};
 
-use super::bvh::Pending;
 use super::camera::Camera;
 use super::layers::Layers;
 use super::material::Appearance;
@@ -29,17 +28,17 @@ pub struct Viewers<'a> {
     pub cameras: &'a [Camera],
 }
 
-/// How far camera ray `id` runs before it meets a voxel. Ids go through pictures in tiles of eight by four pixels.
+/// How far camera ray `id` runs before it meets the first object. Ids go through pictures in tiles of eight by four
+/// pixels.
 #[inline(always)]
-pub fn voxel_depth(id: u32, world: &World, viewers: &Viewers) -> f32 {
+pub fn voxel_depth(id: u32, voxels: &Voxels, viewers: &Viewers) -> f32 {
     let size = viewers.cameras[0].size;
     let camera = &viewers.cameras[(id / (size.x * size.y)) as usize];
     let tile = id % (size.x * size.y) / 32;
     let pixel = UVec2::new(tile % (size.x / 8) * 8 + id % 8, tile / (size.x / 8) * 4 + id / 8 % 4);
     let ray = camera.ray_through(pixel.as_vec2() + 0.5, Vec2::ZERO);
     let mut hit = Hit::none(ray.far);
-    let mut pending = Pending::empty();
-    world.cast_at_voxels(&ray, camera.cone(), &mut hit, &mut pending);
+    voxels.march(0, &ray, camera.cone(), &mut hit);
     hit.distance
 }
 
