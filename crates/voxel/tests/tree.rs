@@ -120,10 +120,10 @@ fn what_is_uniform_collapses_even_in_the_largest_tree() {
 fn coarse_levels_hold_means_in_linear_light() {
     let voxel =
         |grey: u8, normal: Vec3| Voxel { colour: [grey; 3], normal: Normal::new(normal), material: 0 };
-    let voxels = [(UVec3::ZERO, voxel(0, Vec3::X)), (UVec3::ONE, voxel(255, Vec3::Y))];
+    let voxels = [(UVec3::ZERO, voxel(0, Vec3::X)), (UVec3::ONE, voxel(200, Vec3::Y))];
     let coarse = Tree::from_voxels(header(UVec3::splat(16)), voxels).coarsened(1);
     assert_eq!((coarse.header().grid.size.x, coarse.header().grid.pitch), (4, 4.0));
-    assert_eq!(Vec::from_iter(coarse.voxels()), [(UVec3::ZERO, voxel(188, Vec3::X + Vec3::Y))]);
+    assert_eq!(Vec::from_iter(coarse.voxels()), [(UVec3::ZERO, voxel(146, Vec3::X + Vec3::Y))]);
     assert!((0..=255).all(|byte| srgb(linear([byte; 3])) == [byte; 3]));
 }
 

@@ -21,6 +21,12 @@ impl Clipper {
         start.max(self.start[axis])..end.min(self.end[axis])
     }
 
+    /// Whether the interval touches a single cell. One that starts before the box may reach into it from afar.
+    #[inline]
+    fn is_in_one_cell(&self, low: f32, high: f32) -> bool {
+        low >= 0.0 && (low - self.margin) as u32 == (high + self.margin) as u32
+    }
+
     /// The stretch of a segment, from 0 to 1, over which a coordinate that runs from `from` to `to` is in `cell`.
     #[inline]
     fn stretch_within(&self, from: f32, to: f32, cell: u32) -> Option<(f32, f32)> {
@@ -41,8 +47,7 @@ impl Clipper {
         let (min, max) =
             (corners[0].min(corners[1]).min(corners[2]), corners[0].max(corners[1]).max(corners[2]));
         let (rows, slices) = (self.cells(1, min.y, max.y), self.cells(2, min.z, max.z));
-        let is_in_one_row =
-            ((min.yz() - self.margin).as_uvec2()).cmpeq((max.yz() + self.margin).as_uvec2()).all();
+        let is_in_one_row = self.is_in_one_cell(min.y, max.y) && self.is_in_one_cell(min.z, max.z);
         if is_in_one_row && !rows.is_empty() && !slices.is_empty() {
             return visit(self.cells(0, min.x, max.x), rows.start, slices.start);
         }
@@ -63,7 +68,7 @@ impl Clipper {
     fn for_each_row(&self, outline: &[Vec2], mut visit: impl FnMut(Range<u32>, u32)) {
         let widen = |(low, high): (f32, f32), value: f32| (low.min(value), high.max(value));
         let (bottom, top) = outline.iter().map(|point| point.y).fold((f32::MAX, f32::MIN), widen);
-        let is_in_one_row = (bottom - self.margin) as u32 == (top + self.margin) as u32;
+        let is_in_one_row = self.is_in_one_cell(bottom, top);
         for y in self.cells(1, bottom, top) {
             let mut run = (f32::MAX, f32::MIN);
             if is_in_one_row {

@@ -146,6 +146,7 @@ pub fn everything() -> Scene {
         ..Default::default()
     };
     Scene {
+        voxels: Vec::new(),
         nodes: vec![
             Node {
                 children: vec![1, 2],

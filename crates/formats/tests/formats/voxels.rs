@@ -44,7 +44,6 @@ fn looks(tree: &Tree) -> HashMap<UVec3, ([u8; 3], [i32; 5])> {
 
 #[test]
 fn a_file_of_version_one_still_opens() {
-    saved(&ribbon(300, 2), "tests/formats/version1.svo".into(), Precision::Lossless); // ONCE
     let tree = read_tree(&Path::new(env!("CARGO_MANIFEST_DIR")).join("tests/formats/version1.svo")).unwrap();
     let expected = ribbon(300, 2);
     assert!(tree.header() == expected.header() && tree.voxels().eq(expected.voxels()));

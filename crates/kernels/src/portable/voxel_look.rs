@@ -156,16 +156,11 @@ impl World<'_> {
             position += normal * (steps * cell_share(hit.traits >> 6) * object.side);
             flat = if normal.dot(wo) > 0.05 { normal } else { face };
         }
-        VoxelLook {
-            spot: Spot { position, flat },
-            look: Appearance {
-                colour,
-                normal,
-                orm: Vec3A::new(1.0, finish.x, finish.y),
-                emissive: colour * finish.z,
-                alpha: 1.0,
-            },
-            glass: Vec2::new(finish.w, f32::from_bits(rest.x)),
-        }
+        let mut look = Appearance::nothing();
+        look.colour = colour;
+        look.normal = normal;
+        look.orm = Vec3A::new(1.0, finish.x, finish.y);
+        look.emissive = colour * finish.z;
+        VoxelLook { spot: Spot { position, flat }, look, glass: Vec2::new(finish.w, f32::from_bits(rest.x)) }
     }
 }
