@@ -109,6 +109,12 @@ pub fn facts(info: &VoxelInfo) -> Vec<String> {
             lines.extend([row("voxel objects", info.objects), row("triangles", HumanCount(info.triangles))])
         }
     }
+    let stored = info.models.zip(info.stored_voxels);
+    lines.extend(
+        stored.map(|(models, voxels)| {
+            row("stored", format!("{} in {models} models", HumanCount(voxels as u64)))
+        }),
+    );
     lines.extend(info.voxel_size.map(|side| row("voxel size", side as f32)));
     lines.extend(bounds(info.bounds));
     lines.push(row("streams", [&["structure"], &info.streams[..]].concat().join(", ")));

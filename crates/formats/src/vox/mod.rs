@@ -7,7 +7,7 @@ mod tree;
 mod write;
 
 use meshkiln_voxel::Substance;
-pub use read::read_vox;
+pub use read::{read_vox, stored_counts};
 pub use write::{MAX_VOX_SIDE, write_vox};
 
 /// Coloured voxels in a box, with z up.

@@ -16,12 +16,20 @@ const MOST_VOXELS: usize = 1 << 28;
 
 const MOST_SIDE: f64 = 65_536.0;
 
+fn load(path: &Path) -> Result<DotVoxData, ReadFault> {
+    let file = dot_vox::load_bytes(&fs::read(path)?);
+    file.map_err(|_| ReadFault::malformed("the file", "is cut short, or is not a MagicaVoxel file"))
+}
+
+/// The voxels of each model as the file stores it, however often the scene graph shows that.
+pub fn stored_counts(path: &Path) -> Result<Vec<usize>, ReadError> {
+    in_file(path, || Ok(load(path)?.models.iter().map(|model| model.voxels.len()).collect()))
+}
+
 /// Reads the models that are shown, in their first frame, into the box around them all.
 pub fn read_vox(path: &Path) -> Result<Voxels, ReadError> {
     in_file(path, || {
-        let file = dot_vox::load_bytes(&fs::read(path)?);
-        let file =
-            file.map_err(|_| ReadFault::malformed("the file", "is cut short, or is not a MagicaVoxel file"))?;
+        let file = load(path)?;
         let placed = placed_models(&file)?;
         let extent =
             |model: &dot_vox::Model| DVec3::from([model.size.x, model.size.y, model.size.z].map(f64::from));

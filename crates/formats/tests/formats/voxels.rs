@@ -6,7 +6,7 @@ use std::path::{Path, PathBuf};
 
 use glam::{DVec3, UVec3, Vec3};
 use meshkiln_formats::synthesis::Target;
-use meshkiln_formats::vox::read_vox;
+use meshkiln_formats::vox::stored_counts;
 use meshkiln_formats::voxels::{Precision, Selection, SvoFile, read_tree, read_world, write_tree};
 use meshkiln_voxel::{Chunks, Grid, Header, Normal, Streams, Substance, Tree, Voxel};
 use tempfile::tempdir;
@@ -218,12 +218,10 @@ fn other_programs_files_have_their_counts_and_round_trip() {
     ] {
         let path = corpus.join("corpus/formats").join(name);
         let tree = read_tree(&path).unwrap();
-        let listed = if name.starts_with("vox") {
-            read_vox(&path).unwrap().voxels.len() as u64
-        } else {
-            tree.voxel_count()
-        };
-        assert_eq!(listed, count, "{name}");
+        // Two of the scene graphs show some models more than once.
+        let shown = HashMap::from([("vox/scene_graph.vox", 12_926), ("vox/axes.vox", 12_452)]);
+        assert_eq!(tree.voxel_count() as usize, shown.get(name).copied().unwrap_or(count), "{name}");
+        assert!(!name.starts_with("vox") || stored_counts(&path).unwrap().iter().sum::<usize>() == count);
         let stored = read_tree(&saved(&tree, folder.path().join("a.svo"), Precision::Compact)).unwrap();
         let again =
             read_tree(&saved(&stored, folder.path().join(path.file_name().unwrap()), Precision::Compact))

@@ -2,6 +2,7 @@
 
 use std::path::Path;
 
+use meshkiln_formats::vox::stored_counts;
 use meshkiln_formats::voxels::{Selection, SvoFile, VoxelFormat, read_tree, read_world};
 use meshkiln_formats::{ReadOptions, Textures};
 use meshkiln_voxel::{Chunks, Header, Streams, Tree};
@@ -32,6 +33,10 @@ pub struct VoxelInfo {
     pub materials: usize,
     /// For `.svo`, the bytes of structure, materials, colours and normals.
     pub stream_bytes: Option<[u64; 4]>,
+    /// For `.vox`, the models that it stores.
+    pub models: Option<usize>,
+    /// Their voxels, with each model counted once however often it is shown.
+    pub stored_voxels: Option<usize>,
     /// What was left out or mended on reading.
     pub warnings: Vec<String>,
     /// The time of each stage.
@@ -75,7 +80,13 @@ pub fn voxel_info(path: &Path, options: &ReadOptions) -> Result<VoxelInfo, Error
                 ..VoxelInfo::of_tree(&tree, file.header())
             })
         }
-        Some(_) => Ok(read_tree(path).map(|tree| VoxelInfo::of_tree(&tree, tree.header()))?),
+        Some(format) => {
+            let tree = read_tree(path)?;
+            let counts = (format == VoxelFormat::Vox).then(|| stored_counts(path)).transpose()?;
+            let (models, stored_voxels) =
+                counts.map(|counts| (counts.len(), counts.iter().sum::<usize>())).unzip();
+            Ok(VoxelInfo { models, stored_voxels, ..VoxelInfo::of_tree(&tree, tree.header()) })
+        }
         None => of_world(path, options),
     })?;
     Ok(VoxelInfo { seconds, ..info })
