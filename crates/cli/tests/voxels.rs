@@ -201,7 +201,8 @@ fn a_flight_refines_a_world_within_its_memory() {
     };
     folder.write("town.toml", String::from_iter((0..400).map(object)));
     let line = "render town.toml -o f#.png --size 160x90 --samples 1 --eye=19,1,-3 --target=19,0,5 --fly-to=19,1,30 --frames 6";
-    let report = folder.run(&format!("{line} --memory 4MB"));
+    // So small a budget leaves the voxels their least share, a quarter.
+    let report = folder.run(&format!("{line} --memory 16MB"));
     let [peak, full, first, read, files] = ["peak", "full", "first_read", "read", "file"]
         .map(|name| report["voxels"][format!("{name}_bytes")].as_u64().unwrap());
     assert!(peak <= 4_000_000 && full > 40_000_000 && first * 20 < files && read > first, "{report}");

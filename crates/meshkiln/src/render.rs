@@ -20,6 +20,8 @@ use crate::{CameraOptions, DenoiseOptions, Error, Runtime, Seconds, world};
 const MOST_FRAMES: u32 = 100_000;
 /// The samples that a pixel gets at most when the noise is to decide.
 const SETTLING_SAMPLES: u32 = 4096;
+/// What the program, its tables and its allocator take besides pictures and voxels.
+const OWN_MEMORY: u64 = 64_000_000;
 /// What is behind a model in the studio.
 const BACKDROP: Vec3 = Vec3::new(0.47, 0.48, 0.5);
 /// The brightest that the middle of a model's tones may be when its own lamps add to the studio's.
@@ -86,7 +88,8 @@ pub struct RenderOptions {
     pub turntable: Option<u32>,
     /// Where the camera goes.
     pub flight: Option<Flight>,
-    /// The bytes that voxels may take. Levels of detail that do not fit are left out, the least visible first.
+    /// The bytes to stay within. Voxels get what the picture leaves of them, and at least a quarter. Levels of detail
+    /// that do not fit are left out, the least visible first.
     pub memory: u64,
     /// The animation to play, by name or by its number from 0. On a turntable it plays once in the turn.
     pub animation: Option<String>,
@@ -354,7 +357,8 @@ fn run(
         let shift = options.flight.map_or(DVec3::ZERO, flown);
         Ok::<_, Error>(View { eye: view.eye + shift, target: view.target + shift, ..view })
     };
-    let mut streamer = Streamer::new(&scene, options.memory);
+    let spare = options.memory.saturating_sub(stage_options.memory_needed() + OWN_MEMORY);
+    let mut streamer = Streamer::new(&scene, spare.max(options.memory / 4));
     let refine = |streamer: &mut Streamer, world: &mut Arc<PackedWorld>, view: View| {
         streamer.refine(Arc::get_mut(world).expect("no stage holds it"), &view.camera(frame, size))
     };

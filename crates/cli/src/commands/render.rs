@@ -47,7 +47,7 @@ pub struct Render {
     /// The frames of that flight
     #[arg(long, value_name = "N", default_value_t = 48, requires = "fly_to")]
     frames: u32,
-    /// What voxels may take, such as 500MB or 4GB; finer levels are left out to fit [default: 2GB]
+    /// Leave out the finer levels of voxels to stay within this, such as 500MB [default: 2GB]
     #[arg(long, value_name = "BYTES", value_parser = values::bytes)]
     memory: Option<u64>,
     /// Frames in a second of a turntable or an animation
