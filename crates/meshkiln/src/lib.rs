@@ -44,6 +44,7 @@ mod survey;
 pub mod synth;
 mod timing;
 mod unwrap;
+mod voxels;
 mod world;
 
 pub use bake::{BakeOptions, BakeReport, bake};
@@ -63,15 +64,18 @@ pub use meshkiln_formats as formats;
 pub use meshkiln_geometry::{self as geometry, Progress};
 pub use meshkiln_render::{Background, Pass, Picture, Tonemap};
 pub use meshkiln_scene::{self as scene, Scene};
+pub use meshkiln_voxel as voxel;
+pub use meshkiln_voxelize::Coverage;
 pub use paint::{Paint, PaintOptions, PaintReport};
 pub use pairing::Pairing;
 pub use remesh::{LodsReport, Quality, RemeshOptions, RemeshReport, remesh, remesh_lods, with_lods};
-pub use render::{Lighting, RenderOptions, RenderReport, Rendered, render, render_each};
+pub use render::{Flight, Lighting, RenderOptions, RenderReport, Rendered, Streamed, render, render_each};
 pub use runtime::{DeviceChoice, Runtime};
 pub use sample::sample;
 pub use simplify::{SimplifyOptions, SimplifyReport, simplify};
 pub use timing::Seconds;
 pub use unwrap::{AtlasReport, UnwrapOptions, UnwrapReport, unwrap};
+pub use voxels::{VoxelInfo, VoxelInput, VoxelizeOptions, VoxelizeReport, voxel_info, voxelize};
 
 /// The steps of the jobs, as plain functions over plain meshes. They expect a model whose size is within a
 /// few powers of ten of one; the jobs scale any other first.
@@ -80,6 +84,6 @@ pub mod stages {
         meshkiln_bake as bake, meshkiln_compare as compare, meshkiln_compute as compute,
         meshkiln_denoise as denoise, meshkiln_remesh as remesh, meshkiln_render as render,
         meshkiln_simplify as simplify, meshkiln_synth as synth, meshkiln_trace as trace,
-        meshkiln_unwrap as unwrap,
+        meshkiln_unwrap as unwrap, meshkiln_voxelize as voxelize,
     };
 }

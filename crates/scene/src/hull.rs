@@ -6,7 +6,7 @@ use glam::{DAffine3, DVec3, IVec3};
 use rayon::prelude::*;
 
 use crate::posed::GRAIN;
-use crate::{Error, Placement, Pose, Scene};
+use crate::{Error, Placement, Pose, Scene, VoxelObject};
 
 /// The directions to the points of a cube of five by five by five, each once.
 static DIRECTIONS: LazyLock<Vec<DVec3>> = LazyLock::new(|| {
@@ -62,9 +62,14 @@ impl Scene {
         self.nodes[placement.node].skin.is_none() && self.meshes[placement.mesh].morph_target_count() == 0
     }
 
+    /// The hull of the drawn triangles, and of the grids of voxels.
+    pub fn hull(&self) -> Result<Hull, Error> {
+        Ok(self.triangle_hull()?.union(Hull::of(self.voxels.iter().flat_map(VoxelObject::corners))))
+    }
+
     /// The hull of the drawn triangles. A mesh with many copies is read once, and its copies' outlines may then
     /// fall short along the axes too.
-    pub fn hull(&self) -> Result<Hull, Error> {
+    pub fn triangle_hull(&self) -> Result<Hull, Error> {
         const FEW_COPIES: usize = 4;
         let (pose, mut placements) = (Pose::of(self)?, self.placements()?);
         let hull_of = |placement: &Placement| {

@@ -1,5 +1,6 @@
 //! A model packed for the kernels: a [`Tracer`] for rays and closest points, a [`PackedModel`] that adds
-//! materials and textures to it, and a [`PackedWorld`] that keeps instances as instances.
+//! materials and textures to it, and a [`PackedWorld`] that keeps instances as instances. A [`Streamer`] loads its
+//! voxels.
 
 mod cutouts;
 mod exposure;
@@ -9,7 +10,9 @@ mod model;
 mod outlines;
 mod pool;
 mod roles;
+mod streamer;
 mod tracer;
+mod voxel_pool;
 mod world;
 
 pub use exposure::{exposure, exposure_behind};
@@ -18,6 +21,7 @@ pub use model::PackedModel;
 pub use outlines::outline_parts;
 pub use pool::colour_tables;
 pub use roles::{Role, roles};
+pub use streamer::Streamer;
 pub use tracer::Tracer;
 pub use world::{Arrangement, PackedWorld};
 
@@ -30,6 +34,12 @@ pub enum Error {
     /// Kernels address texels with 32 bits.
     #[error("the textures hold {0} texels with their mip maps, and the limit is 2^32; shrink some of them")]
     TooManyTexels(u64),
+    /// Even the coarsest level of every tree is more than the budget.
+    #[error("the voxels need at least {} MB; raise --memory", .0.div_ceil(1_000_000))]
+    VoxelMemory(u64),
+    /// Voxels could not be fetched.
+    #[error(transparent)]
+    Voxels(#[from] meshkiln_voxel::Error),
     /// The scene is inconsistent or too large.
     #[error(transparent)]
     Scene(#[from] meshkiln_scene::Error),

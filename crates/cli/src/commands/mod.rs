@@ -9,6 +9,7 @@ mod render;
 mod simplify;
 mod synth;
 mod unwrap;
+mod voxelize;
 
 use clap::Subcommand;
 use meshkiln::{Error, Runtime};
@@ -29,6 +30,8 @@ pub enum Command {
     Compare(compare::Compare),
     /// Path-trace a picture, a turntable or an animation
     Render(render::Render),
+    /// Turn a model, points, an equation or a world into a sparse voxel tree
+    Voxelize(voxelize::Voxelize),
     /// Make a new image, level or model in the manner of an example
     Synth(Box<synth::Synth>),
     /// Write a model in another format, or smaller
@@ -46,8 +49,9 @@ impl Command {
             Self::Bake(command) => command.run(runtime, console),
             Self::Compare(command) => command.run(runtime, console),
             Self::Render(command) => command.run(runtime, console),
+            Self::Voxelize(command) => command.run(runtime, console),
             Self::Synth(command) => command.run(runtime, console),
-            Self::Convert(command) => command.run(console),
+            Self::Convert(command) => command.run(runtime, console),
             Self::Info(command) => command.run(console),
         }
     }
