@@ -198,6 +198,21 @@ impl Path {
         self.throughput /= chance.max(1e-20);
         u < chance
     }
+
+    /// Records the surface at `hit` as what guides the denoiser, for `share` of the sample. Returns its weight.
+    #[inline(always)]
+    fn guide_by(&self, pixel: &mut Pixel, shot: &Shot, hit: &Hit, bsdf: &Bsdf, share: f32) -> f32 {
+        let albedo = self.throughput * share;
+        let is_direct = self.bounces == 0;
+        let weight = if is_direct { albedo.max_element() } else { 1.0 };
+        let depth = self.travelled + hit.distance;
+        let cosine = -bsdf.flat.dot(Vec3A::from(self.ray.direction));
+        pixel.diffuse_albedo += Vec3::from(albedo * bsdf.diffuse_albedo);
+        pixel.specular_albedo += Vec3::from(albedo * bsdf.specular_albedo);
+        pixel.roughness += weight * bsdf.roughness;
+        shot.add_surface(pixel, weight, bsdf.base.normal, depth, if is_direct { cosine } else { 0.1 });
+        weight
+    }
 }
 
 impl Stage<'_> {
@@ -228,38 +243,24 @@ impl Stage<'_> {
         self.albedos.bsdf(&look, &layers, flags, spot.flat, place.side, wo)
     }
 
-    /// Records the surface at `hit` as what guides the denoiser, for `share` of the sample.
+    /// Records how the point that guides the denoiser has moved. Behind a mirror or glass, it is taken to lie
+    /// where it appears to.
     #[inline(always)]
-    fn guide_by(
+    fn track(
         &self,
         pixel: &mut Pixel,
         path: &mut Path,
         shot: &Shot,
-        start: &Start,
+        camera_ray: &Ray,
         hit: &Hit,
-        bsdf: &Bsdf,
-        share: f32,
+        weight: f32,
     ) {
-        let albedo = path.throughput * share;
-        let is_direct = path.bounces == 0;
-        let weight = if is_direct { albedo.max_element() } else { 1.0 };
-        let depth = path.travelled + hit.distance;
-        let cosine = -bsdf.flat.dot(Vec3A::from(path.ray.direction));
-        pixel.diffuse_albedo += Vec3::from(albedo * bsdf.diffuse_albedo);
-        pixel.specular_albedo += Vec3::from(albedo * bsdf.specular_albedo);
-        pixel.roughness += weight * bsdf.roughness;
-        shot.add_surface(pixel, weight, bsdf.base.normal, depth, if is_direct { cosine } else { 0.1 });
-        if shot.has(MOTION) {
-            // Behind a mirror or glass, the point is taken to lie where it appears to.
-            let now = Vec3A::from(start.ray.origin + start.ray.direction * depth);
-            let mut earlier = now;
-            if is_direct && hit.traits & VOXEL == 0 {
-                earlier = self.world.earlier_position(hit);
-            }
-            path.motion = shot.add_motion(pixel, weight, earlier, now);
-            path.is_reflecting =
-                is_direct && bsdf.roughness < SMOOTH && bsdf.base.normal.dot(bsdf.flat) > 0.9999;
+        let now = Vec3A::from(camera_ray.origin + camera_ray.direction * (path.travelled + hit.distance));
+        let mut earlier = now;
+        if path.bounces == 0 && hit.traits & VOXEL == 0 {
+            earlier = self.world.earlier_position(hit);
         }
+        path.motion = shot.add_motion(pixel, weight, earlier, now);
     }
 
     /// Follows one sample, adds its guides to the sums of `pixel`, and returns the path with its light.
@@ -370,15 +371,13 @@ impl Stage<'_> {
             }
             if is_guide {
                 let is_counted = counts_all && is_veil;
-                self.guide_by(
-                    pixel,
-                    &mut path,
-                    shot,
-                    start,
-                    &hit,
-                    &bsdf,
-                    if is_counted { colour.w } else { 1.0 },
-                );
+                let weight = path.guide_by(pixel, shot, &hit, &bsdf, if is_counted { colour.w } else { 1.0 });
+                if shot.has(MOTION) {
+                    self.track(pixel, &mut path, shot, &start.ray, &hit, weight);
+                    path.is_reflecting = path.bounces == 0
+                        && bsdf.roughness < SMOOTH
+                        && bsdf.base.normal.dot(bsdf.flat) > 0.9999;
+                }
                 if is_counted && through.max_element() > 0.0 {
                     path.throughput *= through;
                     path.ray.near = hit.distance;
