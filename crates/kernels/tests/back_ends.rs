@@ -12,7 +12,8 @@ fn naga_writes_spirv_msl_and_hlsl() {
         let chosen = Some((entry.stage, entry.name.as_str()));
         let (module, info) = process_overrides(&module, &info, chosen, &Default::default()).unwrap();
         assert!(!spv::write_vec(&module, &info, &Default::default(), None).unwrap().is_empty());
-        let (metal, _) = msl::write_string(&module, &info, &Default::default(), &Default::default()).unwrap();
+        let options = msl::Options { lang_version: (2, 0), ..Default::default() };
+        let (metal, _) = msl::write_string(&module, &info, &options, &Default::default()).unwrap();
         let mut direct3d = String::new();
         hlsl::Writer::new(&mut direct3d, &Default::default(), &Default::default())
             .write(&module, &info, None)

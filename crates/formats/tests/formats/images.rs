@@ -65,17 +65,18 @@ fn lossy_formats_stay_close_and_keep_the_alpha_that_is_used() {
 
 #[test]
 fn only_heavy_maps_other_than_normals_lose_anything_to_be_light() {
-    let grain =
-        |i: u32| (i.wrapping_mul(2_654_435_761).rotate_left(13).wrapping_mul(2_654_435_761) >> 29) as u8;
-    let noisy = Pixels {
-        width: 600,
-        height: 600,
-        rgba: (0..360_000).map(|i| [100 + grain(i), 90 + grain(i + 7), 80, 255]).collect(),
+    let noisy = |bits: u32| {
+        let grain = |i: u32| {
+            (i.wrapping_mul(2_654_435_761).rotate_left(13).wrapping_mul(2_654_435_761) >> (32 - bits)) as u8
+        };
+        let rgba = (0..360_000).map(|i| [100 + grain(i), 90 + grain(i + 360_000), 80, 255]).collect();
+        textured(Pixels { width: 600, height: 600, rgba })
     };
     let format = |scene: &Scene| {
         image_header(&converted(scene, TextureFormat::Light).images[0]).unwrap().format.unwrap()
     };
-    let mut scene = textured(noisy);
+    assert_eq!(format(&noisy(2)), ImageFormat::Png);
+    let mut scene = noisy(5);
     assert_eq!(format(&scene), ImageFormat::Jpeg);
     scene.materials[0].normal_texture = scene.materials[0].base_colour_texture.take();
     assert_eq!(format(&scene), ImageFormat::Png);
