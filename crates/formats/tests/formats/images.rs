@@ -67,7 +67,9 @@ fn lossy_formats_stay_close_and_keep_the_alpha_that_is_used() {
 fn only_heavy_maps_other_than_normals_lose_anything_to_be_light() {
     let noisy = |bits: u32| {
         let grain = |i: u32| {
-            (i.wrapping_mul(2_654_435_761).rotate_left(13).wrapping_mul(2_654_435_761) >> (32 - bits)) as u8
+            // Products alone step by so few amounts that PNG's filters would predict them.
+            let mixed = (0..3).fold(i, |x, _| (x ^ (x >> 15)).wrapping_mul(2_654_435_761));
+            (mixed >> (32 - bits)) as u8
         };
         let rgba = (0..360_000).map(|i| [100 + grain(i), 90 + grain(i + 360_000), 80, 255]).collect();
         textured(Pixels { width: 600, height: 600, rgba })
