@@ -1,11 +1,12 @@
 //! Pictures: textures, environments and renders.
 
+pub(crate) mod apng;
 mod decode;
 mod encode;
 mod environment;
 mod ktx2;
 mod pictures;
-mod png;
+pub(crate) mod png;
 
 use std::borrow::Cow;
 

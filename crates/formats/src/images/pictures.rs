@@ -7,6 +7,7 @@ use image::codecs::{openexr::OpenExrEncoder, png::PngEncoder};
 use image::{ExtendedColorType, ImageEncoder};
 use meshkiln_scene::Pixels;
 
+use super::apng::{Frame, write_frames};
 use super::png::{compress, encode, frame};
 use crate::output::Output;
 use crate::{ImageError, WriteError, WriteFault, WriteReport};
@@ -100,24 +101,16 @@ impl AnimatedPng {
 
     /// The file, at this many frames a second.
     pub fn encode(&self, rate: f32) -> Result<Vec<u8>, WriteFault> {
-        let words = |words: &[u32]| -> Vec<u8> { words.iter().flat_map(|word| word.to_be_bytes()).collect() };
-        // A delay is a ratio of two 16-bit numbers.
-        let delay = (100 << 16) | ((rate * 100.0).round() as u32).clamp(1, 0xffff);
-        let write = |writer: &mut png::Writer<&mut Vec<u8>>| {
-            if let [only] = &self.frames[..] {
-                return writer.write_chunk(png::chunk::IDAT, only);
-            }
-            writer.write_chunk(png::chunk::acTL, &words(&[self.frames.len() as u32, 0]))?;
-            for (index, data) in (0u32..).zip(&self.frames) {
-                let control =
-                    words(&[(2 * index).saturating_sub(1), self.size[0], self.size[1], 0, 0, delay]);
-                writer.write_chunk(png::chunk::fcTL, &[&control[..], &[0, 0]].concat())?;
-                match index {
-                    0 => writer.write_chunk(png::chunk::IDAT, data)?,
-                    _ => writer.write_chunk(png::chunk::fdAT, &[&words(&[2 * index])[..], data].concat())?,
-                }
-            }
-            Ok(())
+        let delay = [100, ((rate * 100.0).round() as u16).max(1)];
+        let frames = Vec::from_iter(self.frames.iter().map(|data| Frame {
+            size: self.size,
+            corner: [0; 2],
+            delay,
+            data,
+        }));
+        let write = |writer: &mut png::Writer<&mut Vec<u8>>| match &frames[..] {
+            [only] => writer.write_chunk(png::chunk::IDAT, only.data),
+            frames => write_frames(writer, frames),
         };
         frame(self.size, self.with_alpha, write).map_err(unencodable)
     }

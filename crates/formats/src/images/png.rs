@@ -4,7 +4,7 @@
 //! a tenth smaller than Blender's. The `png` crate's fast mode is quicker but up to 15% larger than
 //! Blender's, and it cannot use libdeflate, so rows are filtered here and it only frames the chunks.
 
-use libdeflater::{CompressionLvl, Compressor};
+use libdeflater::{CompressionError, CompressionLvl, Compressor};
 use meshkiln_scene::Pixels;
 use rayon::prelude::*;
 
@@ -21,9 +21,14 @@ pub(crate) fn encode(pixels: &Pixels, with_alpha: bool) -> Result<Vec<u8>, Strin
 /// The contents of a picture's data chunk.
 pub(super) fn compress(pixels: &Pixels, with_alpha: bool) -> Result<Vec<u8>, String> {
     let filtered = if with_alpha { filter::<4>(pixels) } else { filter::<3>(pixels) };
-    let mut compressor = Compressor::new(CompressionLvl::new(2).unwrap_or_default());
-    let mut compressed = vec![0; compressor.zlib_compress_bound(filtered.len())];
-    let length = compressor.zlib_compress(&filtered, &mut compressed).map_err(|error| error.to_string())?;
+    zlib(&filtered, 2).map_err(|error| error.to_string())
+}
+
+/// Rows that start with their filter's number, compressed at one of libdeflate's levels.
+pub(crate) fn zlib(rows: &[u8], level: i32) -> Result<Vec<u8>, CompressionError> {
+    let mut compressor = Compressor::new(CompressionLvl::new(level).unwrap_or_default());
+    let mut compressed = vec![0; compressor.zlib_compress_bound(rows.len())];
+    let length = compressor.zlib_compress(rows, &mut compressed)?;
     compressed.truncate(length);
     compressed.shrink_to_fit();
     Ok(compressed)

@@ -6,12 +6,13 @@
 use std::io::{self, Write};
 use std::ops::Range;
 
-use libdeflater::{CompressionLvl, Compressor};
 use meshkiln_geometry::Cells;
 use meshkiln_scene::Pixels;
 use rustc_hash::FxHashMap;
 
 use super::Target;
+use crate::images::apng::{Frame, write_frames};
+use crate::images::png::zlib;
 use crate::{MAX_IMAGE_SIDE, WriteError, WriteFault, WriteReport};
 
 const NO_FILTER: u8 = 0;
@@ -75,11 +76,7 @@ impl Mosaic {
                     .for_each(|&tile| rows.extend(&self.bytes[(tile as usize * height + y) * run..][..run]));
             }
         }
-        let mut compressor = Compressor::new(CompressionLvl::new(1).unwrap_or_default());
-        let mut compressed = vec![0; compressor.zlib_compress_bound(rows.len())];
-        let length = compressor.zlib_compress(&rows, &mut compressed).map_err(io::Error::other)?;
-        compressed.truncate(length);
-        Ok(compressed)
+        zlib(&rows, 1).map_err(io::Error::other)
     }
 
     fn encoder<W: Write>(&self, file: W, [width, height]: [u32; 2]) -> png::Encoder<'_, W> {
@@ -123,29 +120,21 @@ pub fn write_animation(
     target.write(|output| {
         let size = Mosaic::size_of(frames.first().map_or([0; 3], |frame| frame.size), mosaic.tile_size)?;
         output.finish(|file| {
-            let mut writer = mosaic.encoder(file, size).write_header()?;
-            let numbers = |numbers: &[u32]| Vec::from_iter(numbers.iter().flat_map(|it| it.to_be_bytes()));
-            writer.write_chunk(png::chunk::acTL, &numbers(&[frames.len() as u32, 0]))?;
-            for (index, frame) in frames.iter().enumerate() {
+            let pixels = |tiles: [usize; 2]| [0, 1].map(|axis| (tiles[axis] * mosaic.tile_size[axis]) as u32);
+            let patches = frames.iter().enumerate().map(|(index, frame)| {
                 let [columns, rows] = changes(frames[..index].last(), frame);
                 let changed = Cells::from_fn([columns.len(), rows.len(), 1], |[x, y, _]| {
                     frame[[columns.start + x, rows.start + y, 0]]
                 });
-                let [width, height] = mosaic.tile_size;
-                let place =
-                    [columns.len() * width, rows.len() * height, columns.start * width, rows.start * height];
-                let (sequence, twelfths) =
-                    ((2 * index as u32).saturating_sub(1), if index + 1 == frames.len() { 24 } else { 1 });
-                let timing = vec![0, twelfths, 0, 12, 0, 0];
-                let control = [numbers(&[sequence]), numbers(&place.map(|pixels| pixels as u32)), timing];
-                writer.write_chunk(png::chunk::fcTL, &control.concat())?;
-                let data = mosaic.image_data(&changed)?;
-                match index {
-                    0 => writer.write_chunk(png::chunk::IDAT, &data)?,
-                    _ => writer.write_chunk(png::chunk::fdAT, &[numbers(&[sequence + 1]), data].concat())?,
-                }
-            }
-            Ok(())
+                Ok(Frame {
+                    size: pixels([columns.len(), rows.len()]),
+                    corner: pixels([columns.start, rows.start]),
+                    delay: [if index + 1 == frames.len() { 24 } else { 1 }, 12],
+                    data: mosaic.image_data(&changed)?,
+                })
+            });
+            let patches = patches.collect::<io::Result<Vec<_>>>()?;
+            Ok(write_frames(&mut mosaic.encoder(file, size).write_header()?, &patches)?)
         })
     })
 }
