@@ -4,20 +4,24 @@
 mod bounds;
 pub mod bvh;
 mod cells;
+mod clusters;
 mod groups;
 mod health;
 mod mesh;
 mod normals;
 mod overlap;
 mod progress;
+mod random;
 pub mod shapes;
 pub mod topology;
 
 pub use bounds::Bounds;
 pub use cells::{Cells, positions};
+pub use clusters::{Weighted, clusters};
 pub use groups::{DisjointSets, Groups};
 pub use health::{Health, Piece, pieces};
 pub use mesh::TriangleMesh;
 pub use normals::corner_normals;
 pub use overlap::{overlapping_uv_triangles, self_intersecting_triangles};
 pub use progress::{Cancelled, Progress};
+pub use random::{Random, mix_seed};

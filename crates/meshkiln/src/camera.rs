@@ -3,9 +3,8 @@
 use std::f64::consts::TAU;
 
 use glam::{DQuat, DVec3, UVec2};
-use meshkiln_render::{Lens, View, best_direction};
+use meshkiln_render::{Lens, View};
 use meshkiln_scene::{self as scene, Hull, Scene};
-use meshkiln_trace::PackedWorld;
 
 use crate::{Error, Length};
 
@@ -126,20 +125,21 @@ impl CameraOptions {
 
 impl<'a> Rig<'a> {
     /// `hull` holds the model in every frame. If it `turns`, the automatic view frames it from all around.
+    /// `direction` is asked where to look from only if nothing else says.
     pub fn new(
         options: &'a CameraOptions,
         scene: &Scene,
         hull: &'a Hull,
-        world: &PackedWorld,
+        direction: impl FnOnce() -> Result<DVec3, Error>,
         size: UVec2,
         turns: bool,
     ) -> Result<Self, Error> {
         let mut rig = Self { options, node: options.node(scene)?, hull, fixed: None };
         let centre = rig.centre();
         let lens = |fov: f64| Lens::Perspective(options.fov.unwrap_or(fov).to_radians());
-        rig.fixed = rig.node.is_none().then(|| {
+        let fixed = rig.node.is_none().then(|| {
             if let Some(eye) = options.eye {
-                return View::new(eye, options.target.unwrap_or(centre), lens(PLACED_FOV));
+                return Ok(View::new(eye, options.target.unwrap_or(centre), lens(PLACED_FOV)));
             }
             let turned = |step: u32| {
                 let turn = DQuat::from_rotation_y(TAU * f64::from(step) / 24.0);
@@ -151,8 +151,9 @@ impl<'a> Rig<'a> {
                 _ => lens(FRAMING_FOV),
             };
             let swept = Hull::of((0..if turns { 24 } else { 1 }).flat_map(turned));
-            View::framing(&swept, best_direction(world, hull), lens, f64::from(size.x) / f64::from(size.y))
+            direction().map(|from| View::framing(&swept, from, lens, f64::from(size.x) / f64::from(size.y)))
         });
+        rig.fixed = fixed.transpose()?;
         Ok(rig)
     }
 

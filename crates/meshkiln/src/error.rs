@@ -42,6 +42,9 @@ pub enum Error {
     /// Unwrapping failed.
     #[error(transparent)]
     Unwrap(meshkiln_unwrap::Error),
+    /// Stylizing failed.
+    #[error(transparent)]
+    Stylize(meshkiln_stylize::Error),
     /// Synthesis failed.
     #[error(transparent)]
     Synth(#[from] crate::synth::Failure),
@@ -60,10 +63,13 @@ pub enum Error {
     /// The job needs triangles.
     #[error("there are no triangles to {0}; the model is empty, or has only points and lines")]
     NoTriangles(&'static str),
+    /// The job needs something to draw.
+    #[error("there is nothing to {0}; the model is empty")]
+    Empty(&'static str),
     /// The job would need more memory than is free.
-    #[error("this needs about {} MB of memory and {} MB are free; lower --{option}", needed >> 20, free >> 20)]
+    #[error("this needs about {} MB of memory and {} MB are free; {}", needed >> 20, free >> 20, lower(option))]
     Memory {
-        /// The option that decides it.
+        /// The option that decides it; empty if only the model does.
         option: &'static str,
         /// The estimate, in bytes.
         needed: u64,
@@ -78,9 +84,21 @@ pub enum Error {
     Cancelled(#[from] meshkiln_geometry::Cancelled),
 }
 
+fn lower(option: &str) -> String {
+    if option.is_empty() { "use a lighter model".to_owned() } else { format!("lower --{option}") }
+}
+
 impl Error {
     pub(crate) fn option(option: &'static str, cause: impl ToString) -> Self {
         Self::Option { option, cause: cause.to_string() }
+    }
+
+    /// Fails with the first of `checks` that does not hold: each is an option, whether it is right, and the cause.
+    pub(crate) fn first_failed<const N: usize>(checks: [(&'static str, bool, &str); N]) -> Result<(), Self> {
+        checks
+            .into_iter()
+            .find(|check| !check.1)
+            .map_or(Ok(()), |(option, _, cause)| Err(Self::option(option, cause)))
     }
 
     /// This error, naming the file that `scene` came from if there is one and the model is at fault.
@@ -111,6 +129,7 @@ macro_rules! from_stage {
     };
 }
 from_stage!(Remesh, meshkiln_remesh);
+from_stage!(Stylize, meshkiln_stylize);
 from_stage!(Unwrap, meshkiln_unwrap);
 
 impl From<meshkiln_bake::Error> for Error {

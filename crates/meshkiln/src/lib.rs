@@ -40,6 +40,7 @@ mod runtime;
 mod sample;
 mod simplify;
 mod source;
+mod stylize;
 mod survey;
 pub mod synth;
 mod timing;
@@ -73,6 +74,9 @@ pub use render::{Flight, Lighting, RenderOptions, RenderReport, Rendered, Stream
 pub use runtime::{DeviceChoice, Runtime};
 pub use sample::sample;
 pub use simplify::{SimplifyOptions, SimplifyReport, simplify};
+pub use stylize::{
+    Cloud, Facing, Placement, Sample, Shading, Style, StylizeOptions, StylizeReport, stylize, stylize_cloud,
+};
 pub use timing::Seconds;
 pub use unwrap::{AtlasReport, UnwrapOptions, UnwrapReport, unwrap};
 pub use voxels::{VoxelInfo, VoxelInput, VoxelizeOptions, VoxelizeReport, voxel_info, voxelize};
@@ -83,7 +87,7 @@ pub mod stages {
     pub use {
         meshkiln_bake as bake, meshkiln_compare as compare, meshkiln_compute as compute,
         meshkiln_denoise as denoise, meshkiln_remesh as remesh, meshkiln_render as render,
-        meshkiln_simplify as simplify, meshkiln_synth as synth, meshkiln_trace as trace,
-        meshkiln_unwrap as unwrap, meshkiln_voxelize as voxelize,
+        meshkiln_simplify as simplify, meshkiln_stylize as stylize, meshkiln_synth as synth,
+        meshkiln_trace as trace, meshkiln_unwrap as unwrap, meshkiln_voxelize as voxelize,
     };
 }

@@ -2,7 +2,8 @@
 
 use std::sync::Arc;
 
-use meshkiln_scene::{Frame, Hull, Material, Scene};
+use glam::DVec3;
+use meshkiln_scene::{Frame, Hull, Material, Placement, Pose, Posed, Scene};
 use meshkiln_trace::{Arrangement, PackedWorld};
 
 use crate::Error;
@@ -42,4 +43,17 @@ pub(crate) fn pack(
         rayon::join(|| Arrangement::new(scene, frame, spare_triangles), || decode_drawn(scene));
     let images = images?;
     Ok((Arc::new(arranged?.pack(&images, None)?), images))
+}
+
+/// Every drawn copy of every primitive.
+pub(crate) fn posed<'a>(scene: &'a Scene, pose: &'a Pose) -> Result<Vec<Posed<'a>>, Error> {
+    let of = |placement: Placement| {
+        scene.meshes[placement.mesh].primitives.iter().map(move |it| pose.place(&placement, it))
+    };
+    Ok(scene.placements()?.into_iter().flat_map(of).collect())
+}
+
+/// The box around the drawn vertices, those of points and lines too.
+pub(crate) fn vertex_bounds(scene: &Scene) -> Result<Option<[DVec3; 2]>, Error> {
+    Ok(Posed::bounds(&posed(scene, &Pose::of(scene)?)?))
 }

@@ -7,9 +7,9 @@ use std::borrow::Cow;
 
 use meshkiln_geometry::Cells;
 
+use crate::Random;
 use crate::labels::intersect;
 use crate::path::Survey;
-use crate::random::Random;
 use crate::solve::Job;
 use crate::solver::Search;
 use crate::window::Window;
@@ -128,7 +128,7 @@ impl Job<'_> {
                 }
             };
             let labels =
-                search.fill(problem, window, grid, random.next(), 100 * window.cells() as u64, narrow);
+                search.fill(problem, window, grid, random.bits(), 100 * window.cells() as u64, narrow);
             self.report.add_work(&search);
             self.report.steps += window.cells() as u64;
             let Some(mut labels) = labels else { continue };
@@ -159,7 +159,7 @@ fn nudge<'a>(
     let missed = |&index: &usize| problem.counts[index].miss(standing.found[index]) > 0;
     let missed = Vec::from_iter((0..problem.counts.len()).filter(missed));
     let stray = standing.survey.as_ref().and_then(Survey::stray);
-    let is_strong = random.next() & 1 == 0;
+    let is_strong = random.bits() & 1 == 0;
     let Some(&index) = missed.get(random.below(missed.len() + usize::from(stray.is_some()))) else {
         let goal = Conflict::Path(stray?);
         let (cell, side) = standing.survey.as_ref()?.gap(problem, random);

@@ -4,7 +4,7 @@ use std::collections::VecDeque;
 
 use meshkiln_geometry::{Cells, DisjointSets};
 
-use crate::random::Random;
+use crate::Random;
 use crate::{Conflict, Label, LabelSet, Problem, Rules};
 
 /// Asks that every cell that holds an end can be reached from every other.

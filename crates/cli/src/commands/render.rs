@@ -156,6 +156,8 @@ impl Render {
             denoise: self.denoise.options(),
             half_resolution,
             guide_samples: self.guide_samples,
+            point_size: None,
+            line_width: None,
             camera: self.camera.options(),
             lighting,
             environment_rotation,

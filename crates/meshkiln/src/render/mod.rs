@@ -1,6 +1,7 @@
 //! Pictures of a scene: stills, turntables and animations.
 
 mod options;
+mod strokes;
 
 use std::borrow::Cow;
 use std::sync::Arc;
@@ -8,7 +9,7 @@ use std::sync::Arc;
 use glam::{DVec3, Vec3, Vec3A};
 use meshkiln_compute::Device;
 use meshkiln_kernels::luminance;
-use meshkiln_render::{self as stage, Picture, Renderer, Sky, Stage, View, lamps};
+use meshkiln_render::{self as stage, Picture, Renderer, Sky, Stage, View, best_direction, lamps};
 use meshkiln_scene::{Frame, Hull, Scene};
 use meshkiln_trace::{Arrangement, PackedWorld, Streamer};
 use serde::Serialize;
@@ -149,11 +150,12 @@ fn run(
 ) -> Result<RenderReport, Error> {
     scene.validate()?;
     let mut report = RenderReport { triangles: scene.triangle_count(), ..RenderReport::default() };
-    if report.triangles == 0 && scene.voxels.is_empty() {
-        return Err(Error::NoTriangles("render"));
+    if scene.count_drawn(|primitive| primitive.indices.len()) == 0 && scene.voxels.is_empty() {
+        return Err(Error::Empty("render"));
     }
     let (timeline, mut scene) = (Timeline::of(scene, options)?, Cow::Borrowed(scene));
     let size = options.size.map_or_else(|| options.camera.natural_size(&scene), Ok)?;
+    report.seconds.time("prepare", || strokes::thicken(&mut scene, options, size))?;
     let hull = report.seconds.time("prepare", || timeline.hull(&mut scene))?;
     let frame = Frame::around(hull.bounds());
     let sky = || match &options.lighting {
@@ -165,7 +167,8 @@ fn run(
         .seconds
         .time("prepare", || rayon::join(|| world::pack(&scene, frame, Arrangement::SPARE_TRIANGLES), sky));
     let ((mut packed, images), sky) = (packed?, Arc::new(sky));
-    let rig = Rig::new(&options.camera, &scene, &hull, &packed, size, options.turntable.is_some())?;
+    let direction = || Ok(best_direction(&packed, &hull));
+    let rig = Rig::new(&options.camera, &scene, &hull, direction, size, options.turntable.is_some())?;
     let ground = options.ground.then(|| hull.bounds()[0].y);
     let stage_options =
         stage::Options { ground, seed: runtime.seed, ..options.stage_options(size, timeline.frames) };

@@ -7,7 +7,7 @@ use meshkiln_render::{self as stage, Background, MAX_SAMPLES, Pass, Tonemap};
 use meshkiln_scene::Radiance;
 
 use crate::runtime::check_memory;
-use crate::{CameraOptions, DenoiseOptions, Error, Runtime};
+use crate::{CameraOptions, DenoiseOptions, Error, Length, Runtime};
 
 pub(super) const MOST_FRAMES: u32 = 100_000;
 /// The samples that a pixel gets at most when the noise is to decide.
@@ -56,6 +56,10 @@ pub struct RenderOptions {
     /// Camera rays that give the denoiser its albedos and edges, if more than `samples`. By default four for each
     /// sample, up to 16.
     pub guide_samples: Option<u32>,
+    /// The diameter of points. By default, about as far as they would be apart on a surface.
+    pub point_size: Option<Length>,
+    /// The width of lines. By default, about a pixel.
+    pub line_width: Option<Length>,
     /// Where to look from.
     pub camera: CameraOptions,
     /// What lights the model.
@@ -97,6 +101,8 @@ impl Default for RenderOptions {
             denoise,
             half_resolution,
             guide_samples: None,
+            point_size: None,
+            line_width: None,
             camera: CameraOptions::default(),
             lighting: Lighting::Studio,
             environment_rotation: 0.0,
@@ -171,9 +177,7 @@ impl RenderOptions {
             ),
             ("environment-rotation", self.environment_rotation.is_finite(), "must be a number of degrees"),
         ];
-        if let Some((option, _, cause)) = checks.into_iter().find(|check| !check.1) {
-            return Err(Error::option(option, cause));
-        }
+        Error::first_failed(checks)?;
         check_memory(
             "size",
             stage::Options { ground: self.ground.then_some(0.0), ..options }.memory_needed(),

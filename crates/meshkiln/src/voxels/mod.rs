@@ -13,6 +13,7 @@ pub use info::{VoxelInfo, voxel_info};
 use meshkiln_scene::{Hull, Scene};
 use meshkiln_voxel::{Grid, Lattice, MAX_SIDE, Streams, Tree};
 use meshkiln_voxelize::Coverage;
+pub(crate) use paint::slimmed;
 use serde::Serialize;
 
 use crate::runtime::check_memory;

@@ -43,7 +43,7 @@ pub(super) struct Painter<'a> {
 }
 
 /// `material` without the textures that voxels have no use for, which need not be decoded then.
-fn slimmed(material: &Material, streams: Streams) -> Material {
+pub(crate) fn slimmed(material: &Material, streams: Streams) -> Material {
     let old = material.specular_glossiness.as_ref();
     let colour = old.map_or(material.base_colour_texture, |old| old.diffuse_texture);
     let surface = old.map_or(material.metallic_roughness_texture, |old| old.specular_glossiness_texture);

@@ -4,8 +4,8 @@ use std::cmp::Reverse;
 use std::collections::BinaryHeap;
 
 use super::wave::Wave;
+use crate::Random;
 use crate::labels::{is_open, members};
-use crate::random::Random;
 
 /// The order in which cells are decided.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
@@ -76,7 +76,7 @@ impl Agenda {
         }
         while let Some(cell) = self.changed.pop() {
             let set = wave.set(cell as usize);
-            let key = if is_open(set) { self.score(set) << 32 | random.next() >> 32 | 1 } else { SETTLED };
+            let key = if is_open(set) { self.score(set) << 32 | random.bits() >> 32 | 1 } else { SETTLED };
             let before = std::mem::replace(&mut self.keys[cell as usize], key);
             self.settled = self.settled + usize::from(key == SETTLED) - usize::from(before == SETTLED);
             self.is_changed[cell as usize] = false;

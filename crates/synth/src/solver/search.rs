@@ -7,8 +7,8 @@ use super::ac4::Ac4;
 use super::order::Agenda;
 use super::repair::{Ladder, Remedy};
 use super::wave::{Clash, Wave};
+use crate::Random;
 use crate::labels::{intersect, is_open, members};
-use crate::random::Random;
 use crate::window::Window;
 use crate::{Conflict, Label, OPEN, Options, Problem, Propagator, Rules, Side};
 

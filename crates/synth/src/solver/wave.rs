@@ -184,8 +184,8 @@ mod tests {
 
     use super::super::{ac3::Ac3, ac4::Ac4};
     use super::*;
+    use crate::Random;
     use crate::labels::members;
-    use crate::random::Random;
     use crate::{Label, LabelSet, Problem};
 
     type Sets = Cells<Vec<usize>>;
