@@ -2,12 +2,10 @@
 
 use std::fmt::Display;
 use std::io::{Write, stderr, stdout};
-use std::path::Path;
-use std::process::ExitCode;
 
 use indicatif::{ProgressBar, ProgressStyle};
-use meshkiln::{Progress, Written};
-use serde::Serialize;
+use meshkiln::Progress;
+use meshkiln_commands::Outcome;
 
 const STEPS: f32 = 1000.0;
 
@@ -39,28 +37,20 @@ impl Console {
         })
     }
 
-    /// Prints `warnings`, then `report` as JSON or `summary` as it is.
-    pub fn report(&self, report: &impl Serialize, warnings: &[String], summary: &[String]) {
+    /// Prints the warnings, then the report or the summary.
+    pub fn report(&self, outcome: &Outcome) {
         self.bar.finish_and_clear();
-        warnings.iter().for_each(|warning| print_line(stderr(), &format!("warning: {warning}")));
+        outcome.warnings.iter().for_each(|warning| print_line(stderr(), &format!("warning: {warning}")));
         if self.json {
-            drop(writeln!(stdout(), "{}", serde_json::to_string(report).expect("reports are plain data")));
+            drop(writeln!(stdout(), "{}", outcome.json));
         } else if !self.quiet {
-            summary.iter().for_each(|line| print_line(stdout(), line));
+            outcome.summary.iter().for_each(|line| print_line(stdout(), line));
         }
     }
 
-    /// [`Console::report`] for a job that wrote `output`, with its size and the times added to `summary`.
-    pub fn written(&self, written: &Written<impl Serialize>, output: &Path, mut summary: Vec<String>) {
-        let times = written.seconds.0.iter().map(|(stage, seconds)| format!("{stage} {seconds:.2} s"));
-        summary.push(format!("wrote {} ({})", output.display(), indicatif::DecimalBytes(written.bytes)));
-        summary.push(times.collect::<Vec<_>>().join(", "));
-        self.report(written, &written.warnings, &summary);
-    }
-
-    pub fn fail(&self, error: &impl Display, status: u8) -> ExitCode {
+    pub fn fail(&self, error: &impl Display, status: u8) -> u8 {
         self.bar.finish_and_clear();
         print_line(stderr(), &format!("error: {error}"));
-        ExitCode::from(status)
+        status
     }
 }

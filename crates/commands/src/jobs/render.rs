@@ -8,7 +8,7 @@ use meshkiln::{
     Background, CameraChoice, CameraOptions, Error, Files, Flight, Length, Lighting, RenderOptions, Runtime,
 };
 
-use crate::console::Console;
+use crate::Outcome;
 use crate::denoise::DenoiseArgs;
 use crate::files::TexturedReadArgs;
 use crate::values::{self, mirror};
@@ -139,7 +139,7 @@ impl CameraArgs {
 }
 
 impl Render {
-    pub fn run(self, runtime: &Runtime, console: &Console) -> Result<(), Error> {
+    pub fn run(self, runtime: &Runtime) -> Result<Outcome, Error> {
         let Self { size, samples, bounces, noise, seconds, turntable, fps, half_resolution, .. } = self;
         let LightArgs { sky, environment, environment_rotation, background, ground, exposure, tonemap } =
             self.light;
@@ -192,7 +192,6 @@ impl Render {
             let files = if stored.0 > 0 { format!(", {read} read of {stored}") } else { String::new() };
             format!("voxels: {peak} in memory{files}")
         }));
-        console.written(&written, &files.output, summary);
-        Ok(())
+        Ok(Outcome::written(&written, &files.output, summary))
     }
 }

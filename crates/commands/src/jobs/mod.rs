@@ -11,12 +11,14 @@ mod synth;
 mod unwrap;
 mod voxelize;
 
-use clap::Subcommand;
+use clap::Parser;
 use meshkiln::{Error, Runtime};
 
-use crate::console::Console;
+use crate::Outcome;
 
-#[derive(Subcommand)]
+/// A job with its options.
+#[derive(Parser)]
+#[command(about = None)]
 pub enum Command {
     /// Rebuild a model as a closed surface within a triangle budget, with one atlas and baked materials
     Remesh(remesh::Remesh),
@@ -41,18 +43,19 @@ pub enum Command {
 }
 
 impl Command {
-    pub fn run(self, runtime: &Runtime, console: &Console) -> Result<(), Error> {
+    /// Runs the job from file to file, in the current rayon pool.
+    pub fn run(self, runtime: &Runtime) -> Result<Outcome, Error> {
         match self {
-            Self::Remesh(command) => command.run(runtime, console),
-            Self::Simplify(command) => command.run(runtime, console),
-            Self::Unwrap(command) => command.run(runtime, console),
-            Self::Bake(command) => command.run(runtime, console),
-            Self::Compare(command) => command.run(runtime, console),
-            Self::Render(command) => command.run(runtime, console),
-            Self::Voxelize(command) => command.run(runtime, console),
-            Self::Synth(command) => command.run(runtime, console),
-            Self::Convert(command) => command.run(runtime, console),
-            Self::Info(command) => command.run(console),
+            Self::Remesh(command) => command.run(runtime),
+            Self::Simplify(command) => command.run(runtime),
+            Self::Unwrap(command) => command.run(runtime),
+            Self::Bake(command) => command.run(runtime),
+            Self::Compare(command) => command.run(runtime),
+            Self::Render(command) => command.run(runtime),
+            Self::Voxelize(command) => command.run(runtime),
+            Self::Synth(command) => command.run(runtime),
+            Self::Convert(command) => command.run(runtime),
+            Self::Info(command) => command.run(),
         }
     }
 }

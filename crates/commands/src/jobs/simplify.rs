@@ -4,7 +4,7 @@ use clap::Args;
 use indicatif::HumanCount;
 use meshkiln::{Error, Length, Runtime, SimplifyOptions};
 
-use crate::console::Console;
+use crate::Outcome;
 use crate::files::FileArgs;
 
 #[derive(Args)]
@@ -27,7 +27,7 @@ pub struct Simplify {
 }
 
 impl Simplify {
-    pub fn run(self, runtime: &Runtime, console: &Console) -> Result<(), Error> {
+    pub fn run(self, runtime: &Runtime) -> Result<Outcome, Error> {
         let options = SimplifyOptions { triangles: self.triangles, error: self.error };
         let written = self.files.to(self.output.clone()).simplify(&self.input, &options, runtime)?;
         let [from, to] = [written.report.source_triangles, written.report.triangles];
@@ -36,7 +36,6 @@ impl Simplify {
         } else {
             format!("{} -> {} triangles", HumanCount(from), HumanCount(to))
         };
-        console.written(&written, &self.output, vec![summary]);
-        Ok(())
+        Ok(Outcome::written(&written, &self.output, vec![summary]))
     }
 }

@@ -3,7 +3,7 @@ use std::path::PathBuf;
 use clap::Args;
 use meshkiln::{BakeOptions, Error, Length, LooseOptions, Maps, Runtime};
 
-use crate::console::Console;
+use crate::Outcome;
 use crate::files::FileArgs;
 use crate::paint::{PaintArgs, atlas_line, count, paint_line};
 use crate::values::mirror;
@@ -63,7 +63,7 @@ fn parse_cage(text: &str) -> Result<Cage, &'static str> {
 }
 
 impl Bake {
-    pub fn run(self, runtime: &Runtime, console: &Console) -> Result<(), Error> {
+    pub fn run(self, runtime: &Runtime) -> Result<Outcome, Error> {
         let (offset, cage) = match &self.cage {
             Some(Cage::Offset(length)) => (Some(*length), None),
             Some(Cage::File(path)) => (None, Some(path.as_path())),
@@ -97,7 +97,6 @@ impl Bake {
             });
             summary.push(format!("{}: black is {black} and white {white}", map.name));
         }
-        console.written(&written, &self.output, summary);
-        Ok(())
+        Ok(Outcome::written(&written, &self.output, summary))
     }
 }

@@ -3,7 +3,7 @@ use std::path::PathBuf;
 use clap::Args;
 use meshkiln::{Error, Length, RemeshOptions, RemeshReport, Runtime};
 
-use crate::console::Console;
+use crate::Outcome;
 use crate::files::FileArgs;
 use crate::paint::{PaintArgs, atlas_line, count, paint_line};
 use crate::values::mirror;
@@ -84,7 +84,7 @@ pub struct Remesh {
 mirror!(Quality: Draft, Normal, Best);
 
 impl Remesh {
-    pub fn run(self, runtime: &Runtime, console: &Console) -> Result<(), Error> {
+    pub fn run(self, runtime: &Runtime) -> Result<Outcome, Error> {
         let files = self.files.to(self.output.clone());
         let options = RemeshOptions {
             triangles: self.triangles,
@@ -106,8 +106,7 @@ impl Remesh {
         };
         if self.lods.is_empty() {
             let written = files.remesh(self.input.as_deref(), &options, runtime)?;
-            console.written(&written, &self.output, summary(&written.report, &options));
-            return Ok(());
+            return Ok(Outcome::written(&written, &self.output, summary(&written.report, &options)));
         }
         let written =
             files.remesh_lods(self.input.as_deref(), &options, &self.lods, self.msft_lod, runtime)?;
@@ -116,8 +115,7 @@ impl Remesh {
             format!("level {level}: {} triangles, maps of {}", count(report.triangles), report.texture)
         };
         lines.extend((1..).zip(&written.report.lods).map(line));
-        console.written(&written, &self.output, lines);
-        Ok(())
+        Ok(Outcome::written(&written, &self.output, lines))
     }
 }
 

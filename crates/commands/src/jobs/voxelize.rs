@@ -8,7 +8,7 @@ use meshkiln::voxel::{Equation, Solid, Streams};
 use meshkiln::{Coverage, Error, Runtime, VoxelInfo, VoxelInput, VoxelizeOptions, VoxelizeReport, Written};
 
 use super::info::{bounds, row};
-use crate::console::Console;
+use crate::Outcome;
 use crate::files::FileArgs;
 use crate::values;
 
@@ -67,7 +67,7 @@ enum Stream {
 }
 
 impl Voxelize {
-    pub fn run(self, runtime: &Runtime, console: &Console) -> Result<(), Error> {
+    pub fn run(self, runtime: &Runtime) -> Result<Outcome, Error> {
         let [materials, colours, normals] = [Stream::Materials, Stream::Colours, Stream::Normals]
             .map(|stream| !self.geometry_only && !self.without.contains(&stream));
         let options = VoxelizeOptions {
@@ -88,16 +88,15 @@ impl Voxelize {
         };
         let precision = if self.lossless { Precision::Lossless } else { Precision::Compact };
         let written = self.files.to(self.output.clone()).voxelize(input, &options, precision, runtime)?;
-        show(&written, &self.output, console);
-        Ok(())
+        Ok(outcome(&written, &self.output))
     }
 }
 
-pub fn show(written: &Written<VoxelizeReport>, output: &Path, console: &Console) {
+pub fn outcome(written: &Written<VoxelizeReport>, output: &Path) -> Outcome {
     let VoxelizeReport { voxels, size: [x, y, z], voxel_size, .. } = written.report;
     let summary =
         format!("voxels: {} in {x} x {y} x {z}, each {} wide", HumanCount(voxels), voxel_size as f32);
-    console.written(written, output, vec![summary]);
+    Outcome::written(written, output, vec![summary])
 }
 
 /// The table that `info` shows for voxels.

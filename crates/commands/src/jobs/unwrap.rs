@@ -3,7 +3,7 @@ use std::path::PathBuf;
 use clap::Args;
 use meshkiln::{Error, Runtime};
 
-use crate::console::Console;
+use crate::Outcome;
 use crate::files::FileArgs;
 use crate::paint::{AtlasArgs, atlas_line, count};
 
@@ -25,12 +25,11 @@ pub struct Unwrap {
 }
 
 impl Unwrap {
-    pub fn run(self, runtime: &Runtime, console: &Console) -> Result<(), Error> {
+    pub fn run(self, runtime: &Runtime) -> Result<Outcome, Error> {
         let written =
             self.files.to(self.output.clone()).unwrap(&self.input, &self.atlas.options(), runtime)?;
         let summary =
             vec![format!("{} triangles", count(written.report.triangles)), atlas_line(&written.report.atlas)];
-        console.written(&written, &self.output, summary);
-        Ok(())
+        Ok(Outcome::written(&written, &self.output, summary))
     }
 }

@@ -5,7 +5,7 @@ use indicatif::{DecimalBytes, HumanCount};
 use meshkiln::formats::voxels::holds_voxels;
 use meshkiln::{Error, Info, MeshHealth};
 
-use crate::console::Console;
+use crate::Outcome;
 use crate::files::ReadArgs;
 
 #[derive(Args)]
@@ -18,17 +18,15 @@ pub struct ShowInfo {
 }
 
 impl ShowInfo {
-    pub fn run(self, console: &Console) -> Result<(), Error> {
+    pub fn run(self) -> Result<Outcome, Error> {
         if holds_voxels(&self.input) {
             let info = meshkiln::voxel_info(&self.input, &self.read.options())?;
-            console.report(&info, &info.warnings, &super::voxelize::facts(&info));
-            return Ok(());
+            return Ok(Outcome::new(&info, &info.warnings, super::voxelize::facts(&info)));
         }
         let info = meshkiln::info_of_file(&self.input, &self.read.options())?;
         let lines =
             [counts(&info), contents(&info), info.health.as_ref().map_or(Vec::new(), health)].concat();
-        console.report(&info, &info.warnings, &lines);
-        Ok(())
+        Ok(Outcome::new(&info, &info.warnings, lines))
     }
 }
 

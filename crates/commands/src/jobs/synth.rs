@@ -12,7 +12,7 @@ use meshkiln::synth::{
 use meshkiln::{Error, Runtime};
 use values::Extents;
 
-use crate::console::Console;
+use crate::Outcome;
 
 #[derive(Args)]
 #[command(
@@ -106,7 +106,7 @@ struct Single {
 }
 
 impl Synth {
-    pub fn run(self, runtime: &Runtime, console: &Console) -> Result<(), Error> {
+    pub fn run(self, runtime: &Runtime) -> Result<Outcome, Error> {
         let Self { input, output, single, dialect, order, propagator, effort } = self;
         let block = single.block.map(|([x, y], z)| [x, y, z.unwrap_or(usize::MAX)]);
         let solver = SolverOptions {
@@ -138,8 +138,7 @@ impl Synth {
             HumanCount(report.labels),
             HumanCount(report.contradictions),
         );
-        console.written(&written, &first, vec![summary]);
-        Ok(())
+        Ok(Outcome::written(&written, &first, vec![summary]))
     }
 }
 

@@ -3,7 +3,7 @@ use std::path::PathBuf;
 use clap::Args;
 use meshkiln::{CompareOptions, Distance, Error, Runtime};
 
-use crate::console::Console;
+use crate::Outcome;
 use crate::files::TexturedReadArgs;
 
 #[derive(Args)]
@@ -29,7 +29,7 @@ pub struct Compare {
 }
 
 impl Compare {
-    pub fn run(self, runtime: &Runtime, console: &Console) -> Result<(), Error> {
+    pub fn run(self, runtime: &Runtime) -> Result<Outcome, Error> {
         let options = CompareOptions { views: self.views, size: self.size, zoom: self.zoom, sheet: false };
         let written =
             options.on_files([&self.a, &self.b], self.sheet.as_deref(), &self.read.options(), runtime)?;
@@ -43,10 +43,9 @@ impl Compare {
             line("from A to B", report.a_to_b),
             line("from B to A", report.b_to_a),
         ];
-        match &self.sheet {
-            Some(sheet) => console.written(&written, sheet, summary),
-            None => console.report(&written, &written.warnings, &summary),
-        }
-        Ok(())
+        Ok(match &self.sheet {
+            Some(sheet) => Outcome::written(&written, sheet, summary),
+            None => Outcome::new(&written, &written.warnings, summary),
+        })
     }
 }

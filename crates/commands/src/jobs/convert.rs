@@ -5,7 +5,7 @@ use indicatif::HumanCount;
 use meshkiln::formats::voxels::{VoxelFormat, holds_voxels};
 use meshkiln::{ConvertReport, Error, Runtime};
 
-use crate::console::Console;
+use crate::Outcome;
 use crate::files::FileArgs;
 
 #[derive(Args)]
@@ -21,17 +21,15 @@ pub struct Convert {
 }
 
 impl Convert {
-    pub fn run(self, runtime: &Runtime, console: &Console) -> Result<(), Error> {
+    pub fn run(self, runtime: &Runtime) -> Result<Outcome, Error> {
         let files = self.files.to(self.output.clone());
         if holds_voxels(&self.input) || VoxelFormat::of(&self.output).is_some() {
-            super::voxelize::show(&files.convert_voxels(&self.input, runtime)?, &self.output, console);
-            return Ok(());
+            return Ok(super::voxelize::outcome(&files.convert_voxels(&self.input, runtime)?, &self.output));
         }
         let written = files.convert(&self.input)?;
         let ConvertReport { triangles, materials, textures } = written.report;
         let counts =
             format!("triangles: {}, materials: {materials}, textures: {textures}", HumanCount(triangles));
-        console.written(&written, &self.output, vec![counts]);
-        Ok(())
+        Ok(Outcome::written(&written, &self.output, vec![counts]))
     }
 }

@@ -1,0 +1,46 @@
+//! The `meshkiln` command: options in, a summary out, and no job logic of its own. It is a library so that the
+//! Python package can install the same command.
+
+mod console;
+
+use std::ffi::OsString;
+
+use clap::Parser;
+use console::Console;
+use meshkiln::Error;
+use meshkiln_commands::{Command, RuntimeArgs};
+
+#[derive(Parser)]
+#[command(name = "meshkiln", version, max_term_width = 110)]
+#[command(about = "Turns any 3D model into a light, watertight, unwrapped, PBR-baked GLB")]
+struct Cli {
+    #[command(subcommand)]
+    command: Command,
+    #[command(flatten)]
+    runtime: RuntimeArgs,
+    /// Print nothing but errors and warnings
+    #[arg(long, short, global = true)]
+    quiet: bool,
+    /// Print the report as one JSON object
+    #[arg(long, global = true)]
+    json: bool,
+}
+
+/// Runs a command line, whose first word is the program's name, and returns the exit status. Wrong usage and
+/// `--help` end the process.
+pub fn run(arguments: impl IntoIterator<Item = OsString>) -> u8 {
+    let cli = Cli::parse_from(arguments);
+    let console = Console::new(cli.quiet, cli.json);
+    let pool = match cli.runtime.pool() {
+        Ok(pool) => pool,
+        Err(error) => return console.fail(&format!("--threads: {error}; ask for fewer"), 1),
+    };
+    let runtime = cli.runtime.runtime(console.progress());
+    match pool.install(|| cli.command.run(&runtime)) {
+        Ok(outcome) => {
+            console.report(&outcome);
+            0
+        }
+        Err(error) => console.fail(&error, if matches!(error, Error::Option { .. }) { 2 } else { 1 }),
+    }
+}

@@ -1,0 +1,23 @@
+//! Every job as a command: the one definition of option names, defaults and help, which the command line,
+//! the viewer and Python share. Nothing here prints.
+//!
+//! ```
+//! use clap::Parser;
+//! use meshkiln_commands::Command;
+//!
+//! let command = Command::try_parse_from(["meshkiln", "info", "absent.glb"]).unwrap();
+//! let error = command.run(&Default::default()).unwrap_err();
+//! assert!(error.to_string().contains("absent.glb"));
+//! ```
+
+mod denoise;
+mod files;
+mod jobs;
+mod outcome;
+mod paint;
+mod runtime;
+mod values;
+
+pub use jobs::Command;
+pub use outcome::Outcome;
+pub use runtime::RuntimeArgs;

@@ -1,0 +1,35 @@
+use std::path::Path;
+
+use indicatif::DecimalBytes;
+use meshkiln::Written;
+use serde::Serialize;
+
+/// What a finished command has to tell.
+#[derive(Clone, Debug)]
+pub struct Outcome {
+    /// The report, as one JSON object.
+    pub json: String,
+    /// What was left out or mended.
+    pub warnings: Vec<String>,
+    /// A few lines for a person. They may hold any text from the model.
+    pub summary: Vec<String>,
+}
+
+impl Outcome {
+    pub(crate) fn new(report: &impl Serialize, warnings: &[String], summary: Vec<String>) -> Self {
+        let json = serde_json::to_string(report).expect("reports are plain data");
+        Self { json, warnings: warnings.to_vec(), summary }
+    }
+
+    /// For a job that wrote `output`, with its size and the times added to `summary`.
+    pub(crate) fn written(
+        written: &Written<impl Serialize>,
+        output: &Path,
+        mut summary: Vec<String>,
+    ) -> Self {
+        let times = written.seconds.0.iter().map(|(stage, seconds)| format!("{stage} {seconds:.2} s"));
+        summary.push(format!("wrote {} ({})", output.display(), DecimalBytes(written.bytes)));
+        summary.push(times.collect::<Vec<_>>().join(", "));
+        Self::new(written, &written.warnings, summary)
+    }
+}
