@@ -54,7 +54,7 @@ impl<'a> High<'a> {
         let spacing = SPACING * bounds.size() + reach[0].max(reach[1]);
         if let Some(pairs) = &pairs {
             let shifts = pairs.shifts(&source.flat, &pairs.high, spacing);
-            shift(&mut source.flat, &shifts);
+            shift(Arc::make_mut(&mut source.flat), &shifts);
         }
         Ok(Self { model: source.prepare()?, source, bounds, pairs, spacing })
     }

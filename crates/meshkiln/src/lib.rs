@@ -69,7 +69,9 @@ pub use meshkiln_voxel as voxel;
 pub use meshkiln_voxelize::Coverage;
 pub use paint::{Paint, PaintOptions, PaintReport};
 pub use pairing::Pairing;
-pub use remesh::{LodsReport, Quality, RemeshOptions, RemeshReport, remesh, remesh_lods, with_lods};
+pub use remesh::{
+    LodsReport, Quality, RemeshOptions, RemeshReport, Remesher, remesh, remesh_lods, with_lods,
+};
 pub use render::{Flight, Lighting, RenderOptions, RenderReport, Rendered, Streamed, render, render_each};
 pub use runtime::{DeviceChoice, Runtime};
 pub use sample::sample;

@@ -43,6 +43,11 @@ impl Runtime {
         Self { progress, seed: 0, choice: device, gpu: Arc::default(), starting: OnceLock::new() }
     }
 
+    /// The device that was asked for.
+    pub fn device(&self) -> DeviceChoice {
+        self.choice
+    }
+
     /// How to open the GPU, if a job of this many samples should use one.
     fn gpu_options(&self, samples: u64) -> Option<GpuOptions> {
         let is_worth_it =

@@ -13,7 +13,7 @@ use crate::length::Scale;
 /// A scene, flattened and scaled, with the materials that the job reads.
 pub(crate) struct Source<'a> {
     scene: &'a Scene,
-    pub flat: FlatMesh,
+    pub flat: Arc<FlatMesh>,
     pub scale: Scale,
     pub materials: Vec<Material>,
     /// Whether every material is unlit. The result then is too, and their colours are baked as they are.
@@ -40,7 +40,13 @@ impl<'a> Source<'a> {
         let unlit =
             flat.parts.iter().all(|part| part.material.is_some_and(|index| scene.materials[index].unlit));
         let lit = |material: &Material| Material { unlit: material.unlit && !unlit, ..material.clone() };
-        Self { scene, flat, scale, materials: scene.materials.iter().map(lit).collect(), unlit }
+        Self {
+            scene,
+            flat: Arc::new(flat),
+            scale,
+            materials: scene.materials.iter().map(lit).collect(),
+            unlit,
+        }
     }
 
     /// Forgets everything about the materials that does not decide the model's shape.
@@ -79,17 +85,13 @@ impl<'a> Source<'a> {
         decode(self.scene, &images_used(&self.flat, &self.materials))
     }
 
-    pub fn pack_owned(&self, tracer: Arc<Tracer>, images: Decoded) -> Result<PackedModel, Error> {
-        Ok(PackedModel::new(&self.flat, tracer, &self.materials, &images)?)
+    pub fn pack(&self, tracer: Arc<Tracer>, images: Decoded) -> Result<Arc<PackedModel>, Error> {
+        Ok(Arc::new(PackedModel::new(&self.flat, tracer, &self.materials, &images)?))
     }
 
     /// Builds the tree while the images are decoded, and packs both.
-    pub fn prepare_owned(&self) -> Result<PackedModel, Error> {
-        let (tracer, images) = rayon::join(|| self.tracer(), || self.decode());
-        self.pack_owned(tracer, images?)
-    }
-
     pub fn prepare(&self) -> Result<Arc<PackedModel>, Error> {
-        self.prepare_owned().map(Arc::new)
+        let (tracer, images) = rayon::join(|| self.tracer(), || self.decode());
+        self.pack(tracer, images?)
     }
 }

@@ -4,6 +4,7 @@ use glam::{DAffine3, Vec2};
 use meshkiln_geometry::topology::number_distinct;
 use meshkiln_geometry::{Progress, TriangleMesh};
 use meshkiln_scene::{Primitive, Scene, Topology};
+use meshkiln_unwrap::Charts;
 use serde::Serialize;
 
 use crate::{Error, Runtime, Seconds};
@@ -99,7 +100,9 @@ pub(crate) fn unwrap_scene(
         .iter()
         .zip(transforms)
         .flat_map(|(mesh, to_world)| mesh.primitives.iter().map(move |p| (p, to_world)));
-    let (unwrapped, report) = with_atlas(&placed.collect::<Vec<_>>(), &[], options, progress)?;
+    let charts = chart(&placed.collect::<Vec<_>>(), &[], progress)?;
+    let primitives = scene.meshes.iter().flat_map(|mesh| &mesh.primitives);
+    let (unwrapped, report) = with_atlas(primitives, &charts, options, progress)?;
     scene
         .meshes
         .iter_mut()
@@ -114,13 +117,12 @@ pub(crate) fn unwrap_scene(
     Ok((scene, report))
 }
 
-/// The primitives, each sized by its transform, with one atlas put before their other UV sets.
-pub(crate) fn with_atlas(
+/// The charts of some primitives, each sized by its transform.
+pub(crate) fn chart(
     primitives: &[(&Primitive, DAffine3)],
     density: &[f32],
-    options: &UnwrapOptions,
     progress: &Progress,
-) -> Result<(Vec<Primitive>, AtlasReport), Error> {
+) -> Result<Charts, Error> {
     let origin = primitives.first().map_or(glam::DVec3::ZERO, |(_, to_world)| to_world.translation);
     let mut whole = TriangleMesh::default();
     for (primitive, to_world) in
@@ -131,10 +133,19 @@ pub(crate) fn with_atlas(
         let triangles = primitive.indices.as_chunks().0.to_vec();
         whole.append(&TriangleMesh { positions: primitive.positions.iter().map(place).collect(), triangles });
     }
-    let atlas = meshkiln_unwrap::unwrap(&whole, density, &options.stage_options(), progress)?;
+    Ok(meshkiln_unwrap::chart(&whole, density, progress)?)
+}
 
+/// The primitives that `charts` were made of, with one atlas put before their other UV sets.
+pub(crate) fn with_atlas<'a>(
+    primitives: impl IntoIterator<Item = &'a Primitive>,
+    charts: &Charts,
+    options: &UnwrapOptions,
+    progress: &Progress,
+) -> Result<(Vec<Primitive>, AtlasReport), Error> {
+    let atlas = meshkiln_unwrap::pack(charts, &options.stage_options(), progress)?;
     let (mut corners, mut first_vertex) = (atlas.triangles.as_flattened(), 0);
-    let mut unwrap = |primitive: &Primitive| {
+    let unwrap = |primitive: &Primitive| {
         let (mut unwrapped, uvs) = if primitive.topology == Topology::Triangles {
             let own = corners.split_off(..primitive.indices.len()).unwrap_or_default();
             let (indices, firsts) = number_distinct(own.iter());
@@ -151,5 +162,5 @@ pub(crate) fn with_atlas(
     };
     let meshkiln_unwrap::Report { charts, utilisation, stretch, padding } = atlas.report;
     let report = AtlasReport { charts, uv_utilisation: utilisation, uv_stretch: stretch, padding };
-    Ok((primitives.iter().map(|(primitive, _)| unwrap(primitive)).collect(), report))
+    Ok((primitives.into_iter().map(unwrap).collect(), report))
 }

@@ -17,6 +17,7 @@ use crate::{Error, Tracer};
 pub(crate) const DECAL_LEAD: f32 = 2e-4;
 
 /// Triangles, vertex attributes, materials and textures, ready for any number of bakes.
+#[derive(Clone)]
 pub struct PackedModel {
     tracer: Arc<Tracer>,
     pool: Arc<Pool>,

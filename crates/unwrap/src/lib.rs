@@ -111,6 +111,18 @@ pub fn unwrap(
     progress: &Progress,
 ) -> Result<Atlas, Error> {
     options.check()?;
+    pack(&chart(mesh, density, progress)?, options, progress)
+}
+
+/// A mesh, cut into flat charts. They suit a texture of any size.
+pub struct Charts {
+    mesh: TriangleMesh,
+    connected: Connected,
+    charts: Vec<flatten::Chart>,
+}
+
+/// The first half of [`unwrap`].
+pub fn chart(mesh: &TriangleMesh, density: &[f32], progress: &Progress) -> Result<Charts, Error> {
     progress.report("unwrap", 0.0)?;
     let connected = Connected::new(mesh).ok_or(Error::NoSurface)?;
     let tree = charts::merge(&connected);
@@ -119,9 +131,16 @@ pub fn unwrap(
     if !density.is_empty() {
         charts.iter_mut().for_each(|chart| chart.scale_by(&connected, density));
     }
+    Ok(Charts { mesh: mesh.clone(), connected, charts })
+}
+
+/// The second half of [`unwrap`].
+pub fn pack(charts: &Charts, options: &Options, progress: &Progress) -> Result<Atlas, Error> {
+    let Charts { mesh, connected, charts } = charts;
+    options.check()?;
     progress.report("unwrap", 0.7)?;
     let padding = options.padding.map_or((options.texture as f32 / 512.0).max(2.0), |padding| padding as f32);
-    let layout = pack::pack(&charts, options.texture, padding);
+    let layout = pack::pack(charts, options.texture, padding);
     progress.report("unwrap", 1.0)?;
 
     let mut atlas = Atlas { triangles: vec![[NONE; 3]; mesh.triangles.len()], ..Atlas::default() };

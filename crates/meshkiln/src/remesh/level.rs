@@ -12,12 +12,13 @@ use rayon::prelude::*;
 
 use super::bodies::Home;
 use super::rig::Point;
-use super::shape::Shaper;
+use super::shape::{Dressed, Shaper};
 use super::sheets::{self, Sheet};
+use super::stage::{Stage, filled};
 use crate::normals::mesh_of;
 use crate::paint::Painting;
 use crate::source::Source;
-use crate::{Error, Paint, PaintOptions, Quality, RemeshReport, Runtime};
+use crate::{Error, Paint, PaintOptions, Quality, RemeshReport, Runtime, Seconds};
 
 /// The least side that a smaller budget or screen brings a map down to.
 const SMALLEST_MAP: u32 = 64;
@@ -26,63 +27,121 @@ const TEXELS_A_PIXEL: f32 = 1.3;
 /// In voxels: how far from the result a point of the source counts as removed.
 const REMOVED: f32 = 3.0;
 
+/// Each step fills one field, and does nothing if that is filled already.
 pub struct Level {
-    /// The closed surface, and the body of each of its triangles.
-    solid: Option<(Primitive, Vec<usize>)>,
+    /// The closed surface, and how far from it a point of the source counts as removed.
+    reduced: Option<(TriangleMesh, f32)>,
     sheets: Vec<Sheet>,
-    pub paint: PaintOptions,
+    /// This level's budget over the first's.
+    share: f32,
+    /// The closed surface with its charts, and the body of each of its triangles.
+    dressed: Option<(Dressed, Vec<usize>)>,
+    packed: Option<Primitive>,
+    baked: Option<(Scene, RemeshReport)>,
     report: RemeshReport,
 }
 
 impl Level {
-    /// Simplifies and unwraps. `share` is this level's budget over the first's.
-    pub fn shape(
+    /// Simplifies.
+    pub fn new(
         shaper: Shaper,
         surface: Option<&Surface>,
         mut target: Option<meshkiln_simplify::Options>,
         share: f32,
         mut report: RemeshReport,
     ) -> Result<Self, Error> {
-        let (stock, options, mut seconds) =
-            (shaper.stock, shaper.options, std::mem::take(&mut report.seconds));
+        let stock = shaper.stock;
         let copies = |body: usize| stock.rig.bodies.list[body].copies;
         let budget = target
             .and_then(|target| target.triangles)
-            .map_or(usize::MAX, |all| sheets::share(&stock.sheets, &stock.solid, all));
+            .map_or(usize::MAX, |all| sheets::share(&stock.sheets, stock.solid(), all));
         let error = target.and_then(|target| target.error).unwrap_or(0.0);
-        let sheets = seconds.time("simplify", || sheets::reduced(&stock.sheets, copies, budget, error));
+        let sheets = sheets::reduced(&stock.sheets, copies, budget, error);
         report.see_through_triangles =
             sheets.iter().map(|sheet| sheet.primitive.triangle_count() * copies(sheet.body)).sum();
         if let Some(budget) = target.as_mut().and_then(|target| target.triangles.as_mut()) {
             *budget -= report.see_through_triangles;
         }
-
-        let (mut paint, mut solid) = (options.paint, None);
-        if let Some(surface) = surface {
-            let mesh = seconds.time("simplify", || shaper.reduce(surface, target, &mut report))?;
-            paint.texture = map_side(shaper, &mesh, share);
-            paint.padding = paint.padding.map(|padding| padding.min(paint.texture / 8));
-            let (primitive, removed) = seconds.time("unwrap", || {
-                rayon::join(
-                    || shaper.finish(&mesh, &paint, &mut report),
-                    || stock.share_removed(&mesh, REMOVED * surface.detail.max(error)),
-                )
-            });
-            report.surface_removed = removed;
-            solid = Some((primitive?, shaper.bodies_of(&mesh)));
-        }
-        Ok(Self { solid, sheets, paint, report: RemeshReport { seconds, ..report } })
+        let reduce = |surface: &Surface| {
+            shaper
+                .reduce(surface, target, &mut report)
+                .map(|mesh| (mesh, REMOVED * surface.detail.max(error)))
+        };
+        let reduced = surface.map(reduce).transpose()?;
+        Ok(Self { reduced, sheets, share, dressed: None, packed: None, baked: None, report })
     }
 
-    /// Paints from `model`, and puts each body where it belongs.
-    pub fn finish(
-        self,
+    /// Drops the results of `stage` and of those after it.
+    pub fn forget(&mut self, stage: Stage) {
+        self.dressed.take_if(|_| stage <= Stage::Chart);
+        self.packed.take_if(|_| stage <= Stage::Pack);
+        self.baked.take_if(|_| stage <= Stage::Bake);
+    }
+
+    /// The stages after simplifying whose results it has.
+    pub fn kept(&self) -> impl Iterator<Item = Stage> {
+        let has = [self.dressed.is_some(), self.packed.is_some(), self.baked.is_some()];
+        [Stage::Chart, Stage::Pack, Stage::Bake]
+            .into_iter()
+            .zip(has)
+            .filter_map(|(stage, has)| has.then_some(stage))
+    }
+
+    /// The options for this level's maps.
+    pub fn paint(&self, shaper: Shaper) -> PaintOptions {
+        let mut paint = shaper.options.paint;
+        if let Some((mesh, _)) = &self.reduced {
+            paint.texture = map_side(shaper, mesh, self.share);
+            paint.padding = paint.padding.map(|padding| padding.min(paint.texture / 8));
+        }
+        paint
+    }
+
+    /// Cuts charts and packs them.
+    pub fn unwrap(&mut self, shaper: Shaper, seconds: &mut Seconds) -> Result<(), Error> {
+        let Some((mesh, reach)) = self.reduced.as_ref().filter(|_| self.packed.is_none()) else {
+            return Ok(());
+        };
+        let paint = self.paint(shaper);
+        seconds.time("unwrap", || {
+            let (dressed, _) = filled(&mut self.dressed, || {
+                let (dressed, removed) = rayon::join(
+                    || shaper.finish(mesh, &mut self.report),
+                    || shaper.stock.share_removed(mesh, *reach),
+                );
+                self.report.surface_removed = removed;
+                Ok((dressed?, shaper.bodies_of(mesh)))
+            })?;
+            let (primitive, atlas) = shaper.pack(dressed, &paint)?;
+            (self.packed, self.report.atlas) = (Some(primitive), atlas);
+            Ok(())
+        })
+    }
+
+    /// The result, painted from `model`.
+    pub fn bake(
+        &mut self,
+        shaper: Shaper,
+        (source, model): (&Source, Option<&Arc<PackedModel>>),
+        runtime: &Runtime,
+        seconds: &mut Seconds,
+    ) -> Result<(Scene, RemeshReport), Error> {
+        let baked =
+            self.baked.take().map_or_else(|| self.finish(shaper, source, model, runtime, seconds), Ok)?;
+        Ok(self.baked.insert(baked).clone())
+    }
+
+    /// Paints, and puts each body where it belongs.
+    fn finish(
+        &self,
         shaper: Shaper,
         source: &Source,
         model: Option<&Arc<PackedModel>>,
         runtime: &Runtime,
+        seconds: &mut Seconds,
     ) -> Result<(Scene, RemeshReport), Error> {
-        let Self { solid, sheets, paint, mut report } = self;
+        let solid = self.packed.clone().zip(self.dressed.as_ref().map(|(_, bodies)| bodies));
+        let (paint, mut report) = (self.paint(shaper), self.report.clone());
         let (rig, quality) = (&shaper.stock.rig, shaper.options.quality);
         let mut painting = Painting::default();
         painting.report.device = meshkiln_compute::Device::cpu().name().to_owned();
@@ -98,7 +157,7 @@ impl Level {
             let mut options = paint.bake_options(source.scale, None)?;
             (options.wraps_source, options.may_shrink, options.refines) =
                 (true, quality != Quality::Best, quality != Quality::Draft);
-            painting = report.seconds.time("bake", || paint.paint(model, &[target], &options, runtime))?;
+            painting = seconds.time("bake", || paint.paint(model, &[target], &options, runtime))?;
             report.texture = if paint.mode == Paint::Texture { paint.texture } else { 0 };
         }
         let plain = || Material { metallic: 0.0, roughness: 0.6, ..Material::default() };
@@ -130,7 +189,7 @@ impl Level {
                 .0
                 .iter()
                 .zip(bodies)
-                .for_each(|(&triangle, body)| triangles[body].push(triangle));
+                .for_each(|(&triangle, &body)| triangles[body].push(triangle));
             for (body, mut triangles) in
                 triangles.into_iter().enumerate().filter(|(_, triangles)| !triangles.is_empty())
             {
@@ -147,7 +206,7 @@ impl Level {
         }
         let (scene, first_image) = (&rig.bodies.scene, painting.images.len());
         let mut own_materials = Vec::new();
-        for Sheet { body, mut primitive, points } in sheets {
+        for Sheet { body, mut primitive, points } in self.sheets.iter().cloned() {
             if !own_materials.contains(&primitive.material) {
                 own_materials.push(primitive.material);
                 materials.extend(primitive.material.map(|index| scene.materials[index].clone()));

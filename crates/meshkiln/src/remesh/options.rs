@@ -88,6 +88,9 @@ pub struct RemeshReport {
     pub pieces_dropped: usize,
     /// What the source has and the result does not, such as `anisotropy`.
     pub left_out: Vec<&'static str>,
+    /// The stages whose results a [`Remesher`](crate::Remesher) had kept, and which did not run.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub reused: Vec<&'static str>,
     /// The atlas, if there is one.
     #[serde(flatten)]
     pub atlas: Option<AtlasReport>,

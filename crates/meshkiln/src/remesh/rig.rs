@@ -1,5 +1,7 @@
 //! Carries skins and morph targets over to new vertices, and tells the remesher where the model bends.
 
+use std::sync::Arc;
+
 use glam::{DAffine3, DVec3, Vec2, Vec3};
 use meshkiln_geometry::topology::{number_distinct, position_key};
 use meshkiln_geometry::{Groups, TriangleMesh};
@@ -22,8 +24,8 @@ const STIFFEST: f32 = 0.15;
 pub type Point = (usize, Vec3);
 
 pub struct Rig<'a> {
-    pub bodies: &'a Bodies<'a>,
-    pub flat: &'a FlatMesh,
+    pub bodies: Arc<Bodies<'a>>,
+    pub flat: Arc<FlatMesh>,
     /// What the flat mesh was scaled by.
     pub scale: f32,
 }

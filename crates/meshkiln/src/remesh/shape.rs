@@ -8,13 +8,14 @@ use meshkiln_remesh::{Solid, drop_specks, single_sided};
 use meshkiln_scene::Primitive;
 use meshkiln_simplify::{Simplified, Surface, simplify, untangle};
 use meshkiln_trace::Tracer;
+use meshkiln_unwrap::Charts;
 use rayon::prelude::*;
 
 use super::importance::{error_weights, texel_density};
 use super::stock::Stock;
 use crate::normals::{with_normals, with_normals_like};
 use crate::runtime::check_memory;
-use crate::unwrap::with_atlas;
+use crate::unwrap::{chart, with_atlas};
 use crate::{AtlasReport, Error, Paint, PaintOptions, RemeshOptions, RemeshReport};
 
 /// How many times as much error counts on a part that is to be kept.
@@ -26,6 +27,12 @@ const POSED_ATTEMPTS: usize = 12;
 const MOST_POSED_CROSSING: f32 = 0.05;
 /// How far that may move the surface, as a share of its size.
 const MOST_POSED_CHANGE: f32 = 0.005;
+
+/// A mesh with all that does not depend on the size of its maps.
+pub struct Dressed {
+    shaded: Primitive,
+    charts: Option<Charts>,
+}
 
 #[derive(Clone, Copy)]
 pub struct Shaper<'a> {
@@ -41,7 +48,7 @@ impl Shaper<'_> {
         stage: &meshkiln_remesh::Options,
         report: &mut RemeshReport,
     ) -> Result<Surface, Error> {
-        let Stock { rig, solid: mesh, originals, .. } = self.stock;
+        let (Stock { rig, originals, .. }, mesh) = (self.stock, self.stock.solid());
         let reshaped = self.stock.is_reshaped.then(|| Tracer::new(mesh));
         let tracer = reshaped.as_ref().unwrap_or(&self.stock.tracer);
         let count = rig.bodies.list.len();
@@ -223,32 +230,23 @@ impl Shaper<'_> {
         mesh
     }
 
-    /// Gives `mesh` its normals, and its atlas and tangents if it is to be textured, and checks the guarantees.
-    pub fn finish(
-        &self,
-        mesh: &TriangleMesh,
-        paint: &PaintOptions,
-        report: &mut RemeshReport,
-    ) -> Result<Primitive, Error> {
+    /// Gives `mesh` its normals, and its charts if it is to be textured, and checks the guarantees of its shape.
+    pub fn finish(&self, mesh: &TriangleMesh, report: &mut RemeshReport) -> Result<Dressed, Error> {
         let check = || (Health::of(mesh), self_intersecting_triangles(mesh));
-        let (finished, (mut health, crossing)) = rayon::join(|| self.dress(mesh, paint), check);
-        let (primitive, atlas) = finished?;
-        (report.pieces, report.atlas) = (health.pieces, atlas);
+        let (dressed, (mut health, crossing)) = rayon::join(|| self.dress(mesh), check);
+        let dressed = dressed?;
+        report.pieces = health.pieces;
         if self.options.open {
             (health.open_edges, health.non_manifold_vertices) = (0, 0);
         }
         match crossing {
-            0 if health.is_watertight() => Ok(primitive),
+            0 if health.is_watertight() => Ok(dressed),
             0 => Err(Error::Guarantee(health.to_string())),
             count => Err(Error::Guarantee(format!("{count} triangles that intersect others"))),
         }
     }
 
-    fn dress(
-        &self,
-        mesh: &TriangleMesh,
-        paint: &PaintOptions,
-    ) -> Result<(Primitive, Option<AtlasReport>), Error> {
+    fn dress(&self, mesh: &TriangleMesh) -> Result<Dressed, Error> {
         let bare = Primitive {
             positions: mesh.positions.clone(),
             indices: mesh.triangles.concat(),
@@ -256,16 +254,26 @@ impl Shaper<'_> {
         };
         let normals = || match self.options.crease {
             Some(crease) => with_normals(&bare, crease),
-            None => with_normals_like(&bare, self.stock.rig.flat, &self.stock.tracer),
+            None => with_normals_like(&bare, &self.stock.rig.flat, &self.stock.tracer),
         };
-        if paint.mode != Paint::Texture {
-            return Ok((normals(), None));
+        if self.options.paint.mode != Paint::Texture {
+            return Ok(Dressed { shaded: normals(), charts: None });
         }
         let density =
             || if self.options.parts { Vec::new() } else { texel_density(mesh, self.stock.veils.as_ref()) };
         let (shaded, density) = rayon::join(normals, density);
-        let (unwrapped, atlas) =
-            with_atlas(&[(&shaded, DAffine3::IDENTITY)], &density, &paint.unwrap_options(), self.progress)?;
+        let charts = Some(chart(&[(&shaded, DAffine3::IDENTITY)], &density, self.progress)?);
+        Ok(Dressed { shaded, charts })
+    }
+
+    /// Gives a mesh that has charts its atlas and tangents, and checks the guarantee of its UVs.
+    pub fn pack(
+        &self,
+        Dressed { shaded, charts }: &Dressed,
+        paint: &PaintOptions,
+    ) -> Result<(Primitive, Option<AtlasReport>), Error> {
+        let Some(charts) = charts else { return Ok((shaded.clone(), None)) };
+        let (unwrapped, atlas) = with_atlas([shaded], charts, &paint.unwrap_options(), self.progress)?;
         let overlaps =
             || overlapping_uv_triangles(&unwrapped[0].uv_sets[0], unwrapped[0].indices.as_chunks().0);
         match rayon::join(|| unwrapped[0].with_tangents(0), overlaps) {

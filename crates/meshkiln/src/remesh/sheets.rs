@@ -68,7 +68,7 @@ pub fn sheets(rig: &Rig, triangles: &[usize]) -> Vec<Sheet> {
     triangles.iter().zip(numbers).for_each(|(&triangle, group)| groups[group as usize].push(triangle));
     let sheet = |triangles: Vec<usize>| {
         let (body, material) = key(&triangles[0]);
-        let (primitive, points) = primitive_of(rig.flat, &rig.bodies.scene.materials[material?], &triangles);
+        let (primitive, points) = primitive_of(&rig.flat, &rig.bodies.scene.materials[material?], &triangles);
         Some(Sheet { body, primitive: Primitive { material, ..primitive }, points })
     };
     groups.into_par_iter().filter_map(sheet).collect()

@@ -1,13 +1,12 @@
 //! The source of the main job, sorted into what is remeshed, what is painted in, and what stays a sheet.
 
-use std::borrow::Cow;
 use std::sync::Arc;
 
 use meshkiln_geometry::TriangleMesh;
 use meshkiln_scene::Scene;
 use meshkiln_trace::{PackedModel, Role, Tracer, outline_parts, roles};
 
-use super::bodies::Bodies;
+use super::loaded::Loaded;
 use super::rig::Rig;
 use super::sheets::{Sheet, sheets};
 use crate::normals::mesh_of;
@@ -18,11 +17,10 @@ pub struct Stock<'a> {
     pub rig: Rig<'a>,
     /// The tree of the triangles that the closed surface stands for. It numbers them as the flat mesh does.
     pub tracer: Arc<Tracer>,
-    /// What is painted from, if it had to be packed already.
-    pub model: Option<PackedModel>,
     pub roles: Vec<Role>,
-    /// The triangles to remesh, and which of the flat mesh each is or lies beside.
-    pub solid: Cow<'a, TriangleMesh>,
+    keeps_sheets: bool,
+    /// The triangles to remesh, unless they are the flat mesh, and which of that each is or lies beside.
+    solid: Option<TriangleMesh>,
     pub originals: Vec<usize>,
     /// Whether `solid` has triangles that `tracer` does not.
     pub is_reshaped: bool,
@@ -57,18 +55,21 @@ fn kept_parts(scene: &Scene, source: &Source, names: &[String]) -> Result<Vec<bo
     Ok(is_kept)
 }
 
+fn is_unpainted(role: Role, keeps_sheets: bool) -> bool {
+    role == Role::Unseen || (keeps_sheets && role == Role::Sheet)
+}
+
 impl<'a> Stock<'a> {
-    pub fn new(bodies: &'a Bodies<'a>, source: &'a Source, options: &RemeshOptions) -> Result<Self, Error> {
+    pub fn new(loaded: &Loaded<'a>, options: &RemeshOptions) -> Result<Self, Error> {
+        let Loaded { bodies, source, tracer: whole, .. } = loaded;
         let (flat, is_kept) = (&source.flat, kept_parts(&bodies.scene, source, &options.keep)?);
-        let rig = Rig { bodies, flat, scale: source.scale.factor };
-        let mut model = source.has_see_through().then(|| source.prepare_owned()).transpose()?;
-        let whole = model.as_ref().map_or_else(|| source.tracer(), |model| model.tracer().clone());
-        let mut roles = match &model {
+        let rig = Rig { bodies: bodies.clone(), flat: flat.clone(), scale: source.scale.factor };
+        let model = loaded.model.as_deref().filter(|_| source.has_see_through());
+        let mut roles = match model {
             Some(model) => roles(flat, &source.materials, model),
             None => {
                 let role = |is_outline: bool| if is_outline { Role::Unseen } else { Role::Solid };
-                let parts =
-                    flat.parts.iter().zip(outline_parts(flat, &flat.parts, &source.materials, &whole));
+                let parts = flat.parts.iter().zip(outline_parts(flat, &flat.parts, &source.materials, whole));
                 parts.flat_map(|(part, is_outline)| vec![role(is_outline); part.triangles.len()]).collect()
             }
         };
@@ -86,18 +87,17 @@ impl<'a> Stock<'a> {
         let caps = if options.open || options.shell {
             Vec::new()
         } else {
-            meshkiln_remesh::caps(&flat.mesh, &whole, is_solid)
+            meshkiln_remesh::caps(&flat.mesh, whole, is_solid)
         };
 
         let with =
             |role: Role| (0..roles.len()).filter(|&triangle| roles[triangle] == role).collect::<Vec<_>>();
         let (mut originals, free) = (with(Role::Solid), with(Role::Sheet));
         let is_all_solid = originals.len() == roles.len();
-        let mut solid =
-            if is_all_solid { Cow::Borrowed(&flat.mesh) } else { Cow::Owned(flat.mesh.subset(is_solid)) };
+        let mut solid = (!is_all_solid).then(|| flat.mesh.subset(is_solid));
         let mut added = caps;
         let holes_closed = added.len();
-        if let Some(model) = model.as_ref().filter(|_| !keeps_sheets) {
+        if let Some(model) = model.filter(|_| !keeps_sheets) {
             added.extend(model.visible_pieces(|triangle| roles[triangle] == Role::Sheet));
             if originals.is_empty() && added.is_empty() {
                 // All of it is faint, and is then all there is to go by.
@@ -105,30 +105,23 @@ impl<'a> Stock<'a> {
             }
         }
         for (mesh, original) in &added {
-            solid.to_mut().append(mesh);
+            let solid = solid.get_or_insert_with(|| flat.mesh.clone());
+            solid.append(mesh);
             originals.resize(solid.triangles.len(), *original);
         }
         let sheets = if keeps_sheets { sheets(&rig, &free) } else { Vec::new() };
         let mut veils = TriangleMesh::default();
         sheets.iter().for_each(|sheet| veils.append(&mesh_of(&sheet.primitive)));
 
-        let is_unpainted = |triangle: usize| {
-            roles[triangle] == Role::Unseen || (keeps_sheets && roles[triangle] == Role::Sheet)
-        };
-        let tracer = if is_all_solid {
-            whole
-        } else {
-            Arc::new(whole.without(|triangle| is_unpainted(triangle) || roles[triangle] == Role::Decal))
-        };
-        if let Some(model) = model.as_mut().filter(|_| !is_all_solid) {
-            model.remove(is_unpainted);
-        }
+        let is_left_out =
+            |triangle: usize| is_unpainted(roles[triangle], keeps_sheets) || roles[triangle] == Role::Decal;
+        let tracer = if is_all_solid { whole.clone() } else { Arc::new(whole.without(is_left_out)) };
         let veils = (!sheets.is_empty()).then(|| Tracer::new(&veils));
         Ok(Self {
             rig,
             tracer,
-            model,
             roles,
+            keeps_sheets,
             solid,
             originals,
             is_reshaped: !added.is_empty(),
@@ -137,6 +130,19 @@ impl<'a> Stock<'a> {
             veils,
             is_kept,
         })
+    }
+
+    pub fn solid(&self) -> &TriangleMesh {
+        self.solid.as_ref().unwrap_or(&self.rig.flat.mesh)
+    }
+
+    /// The part of the `whole` source that is painted from.
+    pub fn painted(&self, mut whole: Arc<PackedModel>) -> Arc<PackedModel> {
+        if self.roles.iter().any(|&role| role != Role::Solid) {
+            Arc::make_mut(&mut whole)
+                .remove(|triangle| is_unpainted(self.roles[triangle], self.keeps_sheets));
+        }
+        whole
     }
 
     /// The share of the source's surface, decals and sheets apart, that is further than `distance` from `result`.

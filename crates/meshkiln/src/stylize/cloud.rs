@@ -68,7 +68,7 @@ fn of_triangles(
     let scene =
         Scene { materials: scene.materials.iter().map(|it| slimmed(it, colours)).collect(), ..scene.clone() };
     let source = seconds.time("prepare", || Source::new(&scene))?;
-    let (flat, packed) = (&source.flat, seconds.time("prepare", || source.prepare_owned())?);
+    let (flat, packed) = (&source.flat, seconds.time("prepare", || source.prepare())?);
     let surface = seconds.time("prepare", || {
         Surface::new(flat, &packed, &outline_parts(flat, &flat.parts, &source.materials, packed.tracer()))
     });
