@@ -39,7 +39,7 @@ pub fn run(arguments: impl IntoIterator<Item = OsString>) -> u8 {
     match pool.install(|| cli.command.run(&runtime)) {
         Ok(outcome) => {
             console.report(&outcome);
-            0
+            outcome.errors.iter().fold(0, |_, error| console.fail(error, 1))
         }
         Err(error) => console.fail(&error, if matches!(error, Error::Option { .. }) { 2 } else { 1 }),
     }

@@ -1,23 +1,13 @@
-//! `remesh`, `simplify`, `unwrap` and `bake` as a user runs them.
+//! `remesh`, `simplify`, `unwrap`, `bake` and `stylize` as a user runs them.
+
+mod common;
 
 use std::fs;
-use std::process::Output;
 
-use assert_cmd::cargo::cargo_bin_cmd;
-use serde_json::Value;
+use common::{refuses, report, run};
 use tempfile::TempDir;
 
 const QUICK: &str = "--resolution 40 --triangles 600 --texture 128";
-
-fn run(folder: &TempDir, arguments: &str) -> Output {
-    cargo_bin_cmd!("meshkiln").current_dir(folder).args(arguments.split_whitespace()).output().unwrap()
-}
-
-fn report(folder: &TempDir, arguments: &str) -> Value {
-    let output = run(folder, &format!("{arguments} --json"));
-    assert!(output.status.success(), "{}", String::from_utf8_lossy(&output.stderr));
-    serde_json::from_slice(&output.stdout).unwrap()
-}
 
 #[test]
 fn one_job_feeds_the_next() {
@@ -96,4 +86,28 @@ fn a_failure_names_its_cause_and_changes_no_file() {
     }
     assert_eq!(fs::read_dir(&folder).unwrap().count(), 3);
     assert!(fs::read(folder.path().join("in.glb")).unwrap() == model);
+}
+
+#[test]
+fn styles_are_written_read_back_and_drawn() {
+    let folder = TempDir::new().unwrap();
+    report(&folder, "voxelize --equation sqrt(x*x+y*y+z*z)-0.8 --resolution 8 -o ball.svo");
+    report(&folder, "render ball.svo -o sprite.png --size 8 --background transparent");
+    for (output, style, triangles) in [
+        ("points.ply", "points --count 300", 0),
+        ("lines.obj", "lines", 0),
+        ("normals.glb", "normals --count 300", 0),
+        ("quads.glb", "quads --count 300 --sprite sprite.png", 600),
+        ("cubes.glb", "cubes --count 300 --instanced --compress", 3600),
+    ] {
+        let made = report(&folder, &format!("stylize ball.svo -o {output} --style {style}"));
+        let drawn = report(&folder, &format!("render {output} -o picture.png --size 16 --samples 1"));
+        assert!(made["triangles"] == triangles && drawn["triangles"] == triangles, "{style}");
+        assert!(made["eye"].is_null() || made["eye"] == drawn["eye"]);
+    }
+    assert_eq!(report(&folder, "stylize points.ply -o fewer.stl --style cubes --count 7")["triangles"], 84);
+    refuses(&folder, "stylize ball.svo -o a.png", 2, "meshkiln render");
+    refuses(&folder, "stylize ball.svo -o a.ply --style lines", 2, "cannot hold lines");
+    refuses(&folder, "stylize ball.svo -o a.glb --placement vertices --count 9", 2, "--count is only for");
+    refuses(&folder, "stylize ball.svo -o a.glb --style cubes --count 50000000", 2, "limit is 41666666");
 }

@@ -12,6 +12,7 @@
 
 mod denoise;
 mod files;
+mod folders;
 mod jobs;
 mod outcome;
 mod paint;

@@ -11,6 +11,8 @@ pub struct Outcome {
     pub json: String,
     /// What was left out or mended.
     pub warnings: Vec<String>,
+    /// Why some files of a folder failed. The command has failed if there are any.
+    pub errors: Vec<String>,
     /// A few lines for a person. They may hold any text from the model.
     pub summary: Vec<String>,
 }
@@ -18,7 +20,7 @@ pub struct Outcome {
 impl Outcome {
     pub(crate) fn new(report: &impl Serialize, warnings: &[String], summary: Vec<String>) -> Self {
         let json = serde_json::to_string(report).expect("reports are plain data");
-        Self { json, warnings: warnings.to_vec(), summary }
+        Self { json, warnings: warnings.to_vec(), errors: Vec::new(), summary }
     }
 
     /// For a job that wrote `output`, with its size and the times added to `summary`.

@@ -15,6 +15,11 @@ pub fn point(text: &str) -> Result<DVec3, &'static str> {
     three.map(DVec3::from).filter(|point| point.is_finite()).ok_or("expected three numbers, such as -1,2,0.5")
 }
 
+/// What [`point`] reads.
+pub fn point_text(point: [f64; 3]) -> String {
+    point.map(|coordinate| (coordinate as f32).to_string()).join(",")
+}
+
 /// A number with a unit such as `MB` or `GiB`. Without one, it is megabytes.
 pub fn bytes(text: &str) -> Result<u64, &'static str> {
     let text = text.trim().to_ascii_lowercase();

@@ -26,6 +26,11 @@ impl Progress {
         Self { listener: Some(Arc::new(listener)), ..Self::default() }
     }
 
+    /// Reports to nobody, but is cancelled together with this.
+    pub fn silenced(&self) -> Self {
+        Self { listener: None, cancelled: self.cancelled.clone() }
+    }
+
     /// Makes the job return [`Cancelled`] at its next report.
     pub fn cancel(&self) {
         self.cancelled.store(true, Ordering::Relaxed);

@@ -1,10 +1,15 @@
 //! How far apart two models are.
 
+use std::sync::Arc;
+
 use meshkiln_compare::{Distances, distances, looks};
 use meshkiln_render::Picture;
-use meshkiln_scene::{Frame, Scene};
+use meshkiln_scene::{Frame, Hull, Scene};
+use meshkiln_trace::PackedWorld;
+use meshkiln_voxel::Streams;
 use serde::Serialize;
 
+use crate::voxels::slimmed;
 use crate::{Error, Runtime, Seconds, world};
 
 /// How to compare.
@@ -77,46 +82,68 @@ pub fn compare(
     options.looks().check()?;
     let mut report =
         CompareReport { triangles: [a, b].map(Scene::triangle_count), ..CompareReport::default() };
-    let hull = |scene: &Scene| {
-        let hull = || {
-            if scene.validate().and_then(|()| scene.check_triangle_limit())? > 0 {
-                Ok(scene.hull()?)
-            } else {
-                Err(Error::NoTriangles("compare"))
-            }
-        };
-        hull().map_err(|error| error.in_file_of(scene))
-    };
-    let hulls = report.seconds.time("prepare", || Ok::<_, Error>([hull(a)?, hull(b)?]))?;
-    let [min, max] = hulls[0].bounds();
-    let pack = |scene: &Scene| {
-        world::pack(scene, Frame::around([min, max]), usize::MAX)
-            .map(|packed| packed.0)
-            .map_err(|error| error.in_file_of(scene))
-    };
-    let (first, second) = report.seconds.time("prepare", || rayon::join(|| pack(a), || pack(b)));
-    let models = [first?, second?];
-
-    let distance = |from: usize| {
-        let Distances { mean, p99, max } = distances(&models[from], &hulls[from], &models[1 - from]);
-        Distance { mean, p99, max }
-    };
-    (report.a_to_b, report.b_to_a) =
-        report.seconds.time("distance", || rayon::join(|| distance(0), || distance(1)));
+    let pair = report.seconds.time("prepare", || Pair::of(a, b))?;
+    (report.a_to_b, report.b_to_a) = report.seconds.time("distance", || pair.distances());
     let look = |device: meshkiln_compute::Device| {
         report.device = device.name().to_owned();
-        Ok(looks(&models, &hulls[0], &options.looks(), options.sheet, &device, &runtime.progress)?)
+        Ok(looks(&pair.models, &pair.hulls[0], &options.looks(), options.sheet, &device, &runtime.progress)?)
     };
     let looks = report
         .seconds
         .time("looks", || runtime.on_device(u64::from(options.views * options.size.pow(2)), look))?;
     Ok((
         looks.sheet,
-        CompareReport {
-            flip: looks.flip,
-            flip_by_view: looks.flip_by_view,
-            size: (max - min).max_element(),
-            ..report
-        },
+        CompareReport { flip: looks.flip, flip_by_view: looks.flip_by_view, size: pair.size(), ..report },
     ))
+}
+
+/// The larger of the p99 distances between two models, and the longest side of the first.
+pub(crate) fn p99_distance(mut a: Scene, mut b: Scene) -> Result<(f64, f64), Error> {
+    a.materials
+        .iter_mut()
+        .chain(&mut b.materials)
+        .for_each(|material| *material = slimmed(material, Streams::NONE));
+    let pair = Pair::of(&a, &b)?;
+    let (there, back) = pair.distances();
+    Ok((there.p99.max(back.p99), pair.size()))
+}
+
+/// Two models in the frame of the first.
+struct Pair {
+    models: [Arc<PackedWorld>; 2],
+    hulls: [Hull; 2],
+}
+
+impl Pair {
+    fn of(a: &Scene, b: &Scene) -> Result<Self, Error> {
+        let hull = |scene: &Scene| {
+            let hull = || match scene.validate().and_then(|()| scene.check_triangle_limit())? {
+                0 => Err(Error::NoTriangles("compare")),
+                _ => Ok(scene.hull()?),
+            };
+            hull().map_err(|error| error.in_file_of(scene))
+        };
+        let hulls = [hull(a)?, hull(b)?];
+        let pack = |scene: &Scene| {
+            world::pack(scene, Frame::around(hulls[0].bounds()), usize::MAX)
+                .map(|packed| packed.0)
+                .map_err(|error| error.in_file_of(scene))
+        };
+        let (first, second) = rayon::join(|| pack(a), || pack(b));
+        Ok(Self { models: [first?, second?], hulls })
+    }
+
+    fn size(&self) -> f64 {
+        let [min, max] = self.hulls[0].bounds();
+        (max - min).max_element()
+    }
+
+    fn distances(&self) -> (Distance, Distance) {
+        let distance = |from: usize| {
+            let Distances { mean, p99, max } =
+                distances(&self.models[from], &self.hulls[from], &self.models[1 - from]);
+            Distance { mean, p99, max }
+        };
+        rayon::join(|| distance(0), || distance(1))
+    }
 }

@@ -66,6 +66,9 @@ pub enum Error {
     /// The job needs something to draw.
     #[error("there is nothing to {0}; the model is empty")]
     Empty(&'static str),
+    /// A folder job was given nothing to do.
+    #[error("{}: no model is there; meshkiln reads GLB, glTF, OBJ, PLY, STL, FBX, SVO, VOX and binvox", .0.display())]
+    NoModels(PathBuf),
     /// The job would need more memory than is free.
     #[error("this needs about {} MB of memory and {} MB are free; {}", needed >> 20, free >> 20, lower(option))]
     Memory {

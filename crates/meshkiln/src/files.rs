@@ -38,6 +38,9 @@ pub struct Written<R> {
     pub warnings: Vec<String>,
     /// The time of each stage, from reading to writing, and their `total`.
     pub seconds: Seconds,
+    /// The files that were read.
+    #[serde(skip)]
+    pub inputs: Vec<PathBuf>,
 }
 
 impl Files {
@@ -178,6 +181,6 @@ impl Files {
             ));
         }
         seconds.add("total", start.elapsed().as_secs_f64());
-        Ok(Written { report, bytes: written.bytes, warnings, seconds })
+        Ok(Written { report, bytes: written.bytes, warnings, seconds, inputs: write.inputs })
     }
 }

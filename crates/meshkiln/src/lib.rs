@@ -17,7 +17,7 @@
 //! # }
 //! ```
 //!
-//! [`Files`] runs a job from file to file, and [`stages`] has each step as a function of its own.
+//! [`Files`] runs a job from file to file, [`folders`] on many files, and [`stages`] has each step as a function of its own.
 
 mod bake;
 mod bake_setup;
@@ -26,6 +26,7 @@ mod compare;
 mod convert;
 mod error;
 mod files;
+pub mod folders;
 mod info;
 mod length;
 mod lightmap;

@@ -95,7 +95,7 @@ impl Files {
         seconds.extend(report.seconds.clone());
         seconds.extend(writing);
         seconds.add("total", start.elapsed().as_secs_f64());
-        Ok(Written { report, bytes: written.bytes, warnings: scene.source.warnings, seconds })
+        Ok(Written { report, bytes: written.bytes, warnings: scene.source.warnings, seconds, inputs })
     }
 }
 
@@ -136,6 +136,7 @@ impl CompareOptions {
             bytes,
             warnings: scenes.into_iter().flat_map(|scene| scene.source.warnings).collect(),
             seconds,
+            inputs,
         })
     }
 }

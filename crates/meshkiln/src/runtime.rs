@@ -43,6 +43,12 @@ impl Runtime {
         Self { progress, seed: 0, choice: device, gpu: Arc::default(), starting: OnceLock::new() }
     }
 
+    /// A runtime with the same GPU, seed and cancellation, whose progress goes to nobody.
+    pub(crate) fn silenced(&self) -> Self {
+        let (progress, gpu) = (self.progress.silenced(), self.gpu.clone());
+        Self { progress, seed: self.seed, choice: self.choice, gpu, starting: OnceLock::new() }
+    }
+
     /// The device that was asked for.
     pub fn device(&self) -> DeviceChoice {
         self.choice
@@ -90,12 +96,19 @@ impl Drop for Runtime {
     }
 }
 
-/// Fails if `needed` bytes, which grow with `option`, are more than the system can give.
-pub(crate) fn check_memory(option: &'static str, needed: u64) -> Result<(), Error> {
+/// The bytes that the system can give, if it says.
+pub(crate) fn free_memory() -> Option<u64> {
     let mut system = sysinfo::System::new();
     system.refresh_memory();
     let free = system.available_memory() + system.free_swap();
     // A container's file cache counts as used, though it would be given up.
     let free = system.cgroup_limits().map_or(free, |limits| free.min(limits.total_memory + limits.free_swap));
-    if free == 0 || needed <= free { Ok(()) } else { Err(Error::Memory { option, needed, free }) }
+    (free > 0).then_some(free)
+}
+
+/// Fails if `needed` bytes, which grow with `option`, are more than the system can give.
+pub(crate) fn check_memory(option: &'static str, needed: u64) -> Result<(), Error> {
+    free_memory()
+        .filter(|&free| needed > free)
+        .map_or(Ok(()), |free| Err(Error::Memory { option, needed, free }))
 }

@@ -2,7 +2,6 @@
 
 use std::sync::Arc;
 
-use glam::DVec3;
 use meshkiln_scene::{Frame, Hull, Material, Placement, Pose, Posed, Scene};
 use meshkiln_trace::{Arrangement, PackedWorld};
 
@@ -51,9 +50,4 @@ pub(crate) fn posed<'a>(scene: &'a Scene, pose: &'a Pose) -> Result<Vec<Posed<'a
         scene.meshes[placement.mesh].primitives.iter().map(move |it| pose.place(&placement, it))
     };
     Ok(scene.placements()?.into_iter().flat_map(of).collect())
-}
-
-/// The box around the drawn vertices, those of points and lines too.
-pub(crate) fn vertex_bounds(scene: &Scene) -> Result<Option<[DVec3; 2]>, Error> {
-    Ok(Posed::bounds(&posed(scene, &Pose::of(scene)?)?))
 }

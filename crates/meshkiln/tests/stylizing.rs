@@ -10,8 +10,8 @@ use meshkiln::geometry::shapes::{cuboid, sphere};
 use meshkiln::geometry::{Health, TriangleMesh};
 use meshkiln::scene::{AlphaMode, Influences, Material, Node, Sampler, Skin, Texture};
 use meshkiln::{
-    Background, CameraOptions, Facing, Length, Placement, RenderOptions, Sample, Scene, Shading, Style, StylizeOptions,
-    render, stylize, stylize_cloud,
+    Background, CameraOptions, Facing, Length, Placement, RenderOptions, Sample, Scene, Shading, Style,
+    StylizeOptions, render, stylize, stylize_cloud,
 };
 
 const RED: [u8; 4] = [200, 30, 7, 255];
@@ -42,7 +42,8 @@ fn is_red(point: Vec3) -> Option<bool> {
 #[test]
 fn samples_are_spread_by_area() {
     // The unit square as a fan whose areas range over three powers of ten, wound both ways.
-    let positions = [[0.002, 0.1], [0., 0.], [0.3, 0.], [1., 0.], [1., 1.], [0., 1.]].map(|[x, y]| Vec3::new(x, y, 0.0));
+    let positions =
+        [[0.002, 0.1], [0., 0.], [0.3, 0.], [1., 0.], [1., 1.], [0., 1.]].map(|[x, y]| Vec3::new(x, y, 0.0));
     let triangles = vec![[0, 1, 2], [2, 0, 3], [4, 0, 3], [0, 4, 5], [5, 1, 0]];
     let fan = bare(primitive(&TriangleMesh { positions: positions.to_vec(), triangles }));
     let chi_square = |placement, count: u64| {
@@ -63,11 +64,16 @@ fn samples_are_spread_by_area() {
 #[test]
 fn colours_come_from_each_samples_own_texel() {
     let board = chequered(BLUE, AlphaMode::Opaque);
-    for (placement, count) in [(Placement::Random, Some(5000)), (Placement::BlueNoise, Some(500)), (Placement::Pattern, None)] {
+    for (placement, count) in
+        [(Placement::Random, Some(5000)), (Placement::BlueNoise, Some(500)), (Placement::Pattern, None)]
+    {
         let found = samples(&board, placement, count);
         assert_eq!(found.len() as u64, count.unwrap_or(18));
         for sample in found {
-            assert!(is_red(sample.position).is_none_or(|red| sample.colour == if red { RED } else { BLUE }), "{sample:?}");
+            assert!(
+                is_red(sample.position).is_none_or(|red| sample.colour == if red { RED } else { BLUE }),
+                "{sample:?}"
+            );
             assert_eq!(sample.unit_normal(), Vec3::Z);
         }
     }
@@ -102,15 +108,27 @@ fn placements_that_follow_the_mesh_have_known_places() {
     let corners = samples(&cube, Placement::Vertices, None);
     assert_eq!(corners.len(), 8);
     assert!(corners.iter().all(|it| it.unit_normal().abs_diff_eq(it.position / 3f32.sqrt(), 1e-4)));
-    let (bristles, report) = stylize(&cube, &StylizeOptions { element_size: Some(Length::Units(0.5)), ..style(Style::Normals) }, &cpu()).unwrap();
+    let (bristles, report) = stylize(
+        &cube,
+        &StylizeOptions { element_size: Some(Length::Units(0.5)), ..style(Style::Normals) },
+        &cpu(),
+    )
+    .unwrap();
     let lines = &bristles.meshes[0].primitives[0];
     assert_eq!(report.elements, 12);
     for ends in lines.indices.chunks(2) {
         let [foot, tip] = [0, 1].map(|end| lines.positions[ends[end] as usize]);
-        assert!((tip - foot).abs_diff_eq((foot * 1.01).trunc() / 2.0, 1e-5) && (foot.abs().min_element() - 1.0 / 3.0).abs() < 1e-5);
+        assert!(
+            (tip - foot).abs_diff_eq((foot * 1.01).trunc() / 2.0, 1e-5)
+                && (foot.abs().min_element() - 1.0 / 3.0).abs() < 1e-5
+        );
     }
-    let thirds = samples(&bare(square(0.0)), Placement::Pattern, None).into_iter().map(|it| (it.position.xy() * 9.0).round().as_uvec2());
-    let expected = (0..9).flat_map(|cell| [[1, 2], [2, 1]].map(|within| UVec2::new(cell % 3, cell / 3) * 3 + UVec2::from(within)));
+    let thirds = samples(&bare(square(0.0)), Placement::Pattern, None)
+        .into_iter()
+        .map(|it| (it.position.xy() * 9.0).round().as_uvec2());
+    let expected = (0..9).flat_map(|cell| {
+        [[1, 2], [2, 1]].map(|within| UVec2::new(cell % 3, cell / 3) * 3 + UVec2::from(within))
+    });
     assert_eq!(HashSet::<UVec2>::from_iter(thirds), HashSet::from_iter(expected));
 }
 
@@ -124,12 +142,14 @@ fn each_edge_is_drawn_once_across_seams() {
 #[test]
 fn skins_are_posed_and_far_models_keep_their_detail() {
     let mut model = bare(square(0.0));
-    model.meshes[0].primitives[0].influence_sets = vec![vec![Influences { joints: [0; 4], weights: [1., 0., 0., 0.] }; 4]];
+    model.meshes[0].primitives[0].influence_sets =
+        vec![vec![Influences { joints: [0; 4], weights: [1., 0., 0., 0.] }; 4]];
     let joint = DAffine3::from_translation(DVec3::splat(1e7)) * DAffine3::from_rotation_y(90f64.to_radians());
     model.nodes.push(Node { transform: joint, ..Node::default() });
     model.nodes[0].skin = Some(0);
     model.skins.push(Skin { joints: vec![1], inverse_binds: vec![DAffine3::IDENTITY], ..Skin::default() });
-    let cloud = stylize_cloud(&model, &StylizeOptions { count: Some(100), ..Default::default() }, &cpu()).unwrap();
+    let cloud =
+        stylize_cloud(&model, &StylizeOptions { count: Some(100), ..Default::default() }, &cpu()).unwrap();
     for sample in cloud.samples {
         let own = joint.inverse().transform_point3(cloud.origin + sample.position.as_dvec3());
         assert!(own.z.abs() < 1e-6 && own.xy().clamp(glam::DVec2::ZERO, glam::DVec2::ONE) == own.xy());
@@ -157,7 +177,9 @@ fn quads_turn_as_asked_and_are_shaded_by_the_surface() {
                 Facing::Upright => (eye.as_vec3() - centre).with_y(0.0),
                 _ => centre,
             };
-            assert!(normal.normalize().dot(wanted.normalize()) > 0.99 && (normal.length() - 0.01).abs() < 1e-5);
+            assert!(
+                normal.normalize().dot(wanted.normalize()) > 0.99 && (normal.length() - 0.01).abs() < 1e-5
+            );
             let shade = flat.colours[flat.mesh.triangles[triangle][0] as usize].x;
             assert!((shade - centre.y.max(0.3)).abs() < 0.1, "{shade} at {centre}");
         }
@@ -168,7 +190,12 @@ fn quads_turn_as_asked_and_are_shaded_by_the_surface() {
 fn instanced_cubes_are_the_merged_ones() {
     let board = chequered(BLUE, AlphaMode::Opaque);
     let cubes = |instanced| {
-        let options = StylizeOptions { count: Some(50), instanced, shading: Some(Shading::Faces), ..style(Style::Cubes) };
+        let options = StylizeOptions {
+            count: Some(50),
+            instanced,
+            shading: Some(Shading::Faces),
+            ..style(Style::Cubes)
+        };
         let result = stylize(&board, &options, &cpu()).unwrap().0;
         let flat = result.flatten().unwrap();
         assert!(Health::of(&flat.mesh.subset(|triangle| triangle < 12)).is_watertight());
@@ -176,7 +203,9 @@ fn instanced_cubes_are_the_merged_ones() {
             let tint = result.materials[part.material.unwrap()].base_colour;
             (flat.mesh.positions[vertex], tint * flat.colours.get(vertex).copied().unwrap_or(glam::Vec4::ONE))
         };
-        Vec::from_iter(flat.parts.iter().flat_map(|part| part.vertices.clone().map(move |vertex| corner(part, vertex))))
+        Vec::from_iter(
+            flat.parts.iter().flat_map(|part| part.vertices.clone().map(move |vertex| corner(part, vertex))),
+        )
     };
     let (merged, instanced) = (cubes(false), cubes(true));
     assert_eq!([merged.len(), instanced.len()], [400; 2]);
@@ -187,7 +216,8 @@ fn instanced_cubes_are_the_merged_ones() {
 fn only_the_seed_changes_the_samples() {
     let model = meshkiln::sample();
     let run = |placement, threads, seed| {
-        let (options, mut runtime) = (StylizeOptions { placement: Some(placement), count: Some(20_000), ..Default::default() }, cpu());
+        let (options, mut runtime) =
+            (StylizeOptions { placement: Some(placement), count: Some(20_000), ..Default::default() }, cpu());
         runtime.seed = seed;
         let pool = rayon::ThreadPoolBuilder::new().num_threads(threads).build().unwrap();
         pool.install(|| stylize_cloud(&model, &options, &runtime)).unwrap()
@@ -209,7 +239,11 @@ fn points_and_lines_are_rendered_at_their_width() {
             point_size: Some(Length::Units(0.2)),
             line_width: Some(Length::Units(0.05)),
             background: Some(Background::Transparent),
-            camera: CameraOptions { eye: Some(DVec3::new(0.5, 0.5, 20.0)), fov: Some(5.725), ..Default::default() },
+            camera: CameraOptions {
+                eye: Some(DVec3::new(0.5, 0.5, 20.0)),
+                fov: Some(5.725),
+                ..Default::default()
+            },
             ..Default::default()
         };
         let frames = render(&strokes, &options, &cpu()).unwrap().0;
@@ -217,5 +251,8 @@ fn points_and_lines_are_rendered_at_their_width() {
     };
     let points = cover(StylizeOptions { placement: Some(Placement::Vertices), ..style(Style::Points) });
     let lines = cover(style(Style::Lines));
-    assert!((points / (4.0 * 0.0314) - 1.0).abs() < 0.15 && (lines / (5.414 * 0.05) - 1.0).abs() < 0.15, "{points} {lines}");
+    assert!(
+        (points / (4.0 * 0.0314) - 1.0).abs() < 0.15 && (lines / (5.414 * 0.05) - 1.0).abs() < 0.15,
+        "{points} {lines}"
+    );
 }

@@ -5,6 +5,7 @@ use glam::{DVec3, Vec3, Vec3A, Vec4};
 use meshkiln_scene::{Primitive, Topology};
 use meshkiln_voxel::{linear, srgb};
 use rayon::prelude::*;
+use rustc_hash::FxHashSet;
 
 use crate::GRAIN;
 
@@ -46,6 +47,15 @@ impl Sample {
         let [r, g, b, alpha] = self.colour;
         linear([r, g, b]).extend(f32::from(alpha) / 255.0)
     }
+}
+
+/// About how far apart points are that lie on surfaces within a box whose longest side is `size`; zero for none.
+pub fn spacing(points: impl Iterator<Item = Vec3> + Clone, size: f64) -> f64 {
+    // The surface is measured in cells that hold several points each. One passes through 1.5 for each unit of area.
+    let count = points.clone().count().max(1) as f64;
+    let cell = 6.0 * size / count.sqrt();
+    let cells = FxHashSet::from_iter(points.map(|point| (point.as_dvec3() / cell).floor().as_i64vec3()));
+    cell * (cells.len() as f64 / 1.5 / count).sqrt()
 }
 
 /// The samples of a model.

@@ -11,7 +11,7 @@ mod scatter;
 mod strokes;
 mod surface;
 
-pub use cloud::{Cloud, Sample};
+pub use cloud::{Cloud, Sample, spacing};
 pub use elements::{Elements, Orientation, Shade, Shape};
 pub use placement::Placement;
 pub use strokes::{thickened, thickened_triangles};

@@ -7,11 +7,13 @@ mod info;
 mod remesh;
 mod render;
 mod simplify;
+mod stylize;
 mod synth;
 mod unwrap;
 mod voxelize;
 
 use clap::Parser;
+use meshkiln::folders::FolderJob;
 use meshkiln::{Error, Runtime};
 
 use crate::Outcome;
@@ -36,6 +38,8 @@ pub enum Command {
     Voxelize(voxelize::Voxelize),
     /// Make a new image, level or model in the manner of an example
     Synth(Box<synth::Synth>),
+    /// Redraw a model as points, lines, sprites or cubes
+    Stylize(stylize::Stylize),
     /// Write a model in another format, or smaller
     Convert(convert::Convert),
     /// Show what a model holds, and the health of its mesh
@@ -43,6 +47,17 @@ pub enum Command {
 }
 
 impl Command {
+    /// What the command would do to each file of a folder, if it takes folders. Its paths are ignored.
+    pub fn folder_job(&self) -> Result<Option<FolderJob>, Error> {
+        Ok(match self {
+            Self::Remesh(command) => Some(command.folder_job()),
+            Self::Render(command) => Some(command.folder_job()?),
+            Self::Voxelize(command) => Some(command.folder_job()),
+            Self::Convert(command) => Some(command.folder_job()),
+            _ => None,
+        })
+    }
+
     /// Runs the job from file to file, in the current rayon pool.
     pub fn run(self, runtime: &Runtime) -> Result<Outcome, Error> {
         match self {
@@ -54,6 +69,7 @@ impl Command {
             Self::Render(command) => command.run(runtime),
             Self::Voxelize(command) => command.run(runtime),
             Self::Synth(command) => command.run(runtime),
+            Self::Stylize(command) => command.run(runtime),
             Self::Convert(command) => command.run(runtime),
             Self::Info(command) => command.run(),
         }

@@ -1,23 +1,25 @@
 use std::path::PathBuf;
 
 use clap::Args;
+use meshkiln::folders::{FolderJob, Job};
 use meshkiln::{Error, Length, RemeshOptions, RemeshReport, Runtime};
 
 use crate::Outcome;
 use crate::files::FileArgs;
+use crate::folders::{FolderArgs, folders_only};
 use crate::paint::{PaintArgs, atlas_line, count, paint_line};
 use crate::values::mirror;
 
 #[derive(Args)]
 #[command(after_help = "A LENGTH is in the model's units, or with % a share of its longest side.")]
 pub struct Remesh {
-    /// The model
+    /// The model. Or several, or folders of them
     #[arg(value_name = "IN", required_unless_present = "sample")]
-    input: Option<PathBuf>,
+    input: Vec<PathBuf>,
     /// Remesh a small, messy, built-in model instead of a file
     #[arg(long, conflicts_with = "input")]
     sample: bool,
-    /// The result; its extension chooses the format
+    /// The result; its extension chooses the format. Or a folder
     #[arg(long, short, value_name = "OUT")]
     output: PathBuf,
     /// The most triangles in the result [default: 10000, unless another target is given]
@@ -79,14 +81,19 @@ pub struct Remesh {
     cage: Option<Length>,
     #[command(flatten)]
     files: FileArgs,
+    #[command(flatten)]
+    folders: FolderArgs,
+    /// Fail a file, and write nothing for it, if its result's p99 distance from it is more than this
+    #[arg(long, value_name = "LENGTH", help_heading = "Folders")]
+    fail_above: Option<Length>,
 }
 
 mirror!(Quality: Draft, Normal, Best);
 
 impl Remesh {
-    pub fn run(self, runtime: &Runtime) -> Result<Outcome, Error> {
+    pub fn options(&self) -> RemeshOptions {
         let files = self.files.to(self.output.clone());
-        let options = RemeshOptions {
+        RemeshOptions {
             triangles: self.triangles,
             error: self.error,
             screen_size: self.screen_size,
@@ -99,17 +106,35 @@ impl Remesh {
             watertight: self.watertight,
             parts: self.parts,
             is_static: self.is_static || files.read.pose.is_some(),
-            keep: self.keep,
+            keep: self.keep.clone(),
             regularize: self.regularize,
             crease: self.crease,
             paint: self.paint.options(self.cage, Default::default()),
-        };
+        }
+    }
+
+    pub fn folder_job(&self) -> FolderJob {
+        let job = Job::Remesh { options: self.options(), lods: self.lods.clone(), together: self.msft_lod };
+        FolderJob { fail_above: self.fail_above, ..self.folders.job(job, self.files.to(self.output.clone())) }
+    }
+
+    pub fn run(self, runtime: &Runtime) -> Result<Outcome, Error> {
+        if self.folders.apply(&self.input, &self.output)? {
+            return self.folders.run(&self.folder_job(), &self.input, &self.output, runtime);
+        }
+        if self.folders.memory.is_some() {
+            return Err(folders_only("memory"));
+        }
+        if self.fail_above.is_some() {
+            return Err(folders_only("fail-above"));
+        }
+        let (files, options) = (self.files.to(self.output.clone()), self.options());
+        let input = self.input.first().map(PathBuf::as_path);
         if self.lods.is_empty() {
-            let written = files.remesh(self.input.as_deref(), &options, runtime)?;
+            let written = files.remesh(input, &options, runtime)?;
             return Ok(Outcome::written(&written, &self.output, summary(&written.report, &options)));
         }
-        let written =
-            files.remesh_lods(self.input.as_deref(), &options, &self.lods, self.msft_lod, runtime)?;
+        let written = files.remesh_lods(input, &options, &self.lods, self.msft_lod, runtime)?;
         let mut lines = summary(&written.report.first, &options);
         let line = |(level, report): (u32, &RemeshReport)| {
             format!("level {level}: {} triangles, maps of {}", count(report.triangles), report.texture)

@@ -2,6 +2,7 @@ use std::path::PathBuf;
 
 use clap::Args;
 use indicatif::DecimalBytes;
+use meshkiln::folders::{FolderJob, Job};
 use meshkiln::formats::read_environment;
 use meshkiln::glam::{DVec3, UVec2};
 use meshkiln::{
@@ -11,16 +12,21 @@ use meshkiln::{
 use crate::Outcome;
 use crate::denoise::DenoiseArgs;
 use crate::files::TexturedReadArgs;
-use crate::values::{self, mirror};
+use crate::folders::FolderArgs;
+use crate::values::{self, mirror, point_text};
+
+const MEMORY: &str = "Leave out the finer levels of voxels to stay within this, such as 500MB [default: 2GB]. \
+With folders, also run no more files side by side than fit in it";
 
 #[derive(Args)]
 #[command(after_help = "A LENGTH is in the model's units, or with % a share of its longest side. \
 --animation plays the whole animation, unless --time is given too.")]
+#[command(mut_arg("memory", |memory| memory.help_heading(None).help(MEMORY)))]
 pub struct Render {
-    /// The model, a file of voxels, or a world (.toml)
-    #[arg(value_name = "IN")]
-    input: PathBuf,
-    /// A .png or a linear .exr. Several frames make an animated PNG, or numbered files if the name has ### in it
+    /// The model, a file of voxels, or a world (.toml). Or several, or folders of them
+    #[arg(value_name = "IN", required = true)]
+    input: Vec<PathBuf>,
+    /// A .png or a linear .exr. Several frames make an animated PNG, or numbered files if the name has ### in it. Or a folder
     #[arg(long, short, value_name = "OUT")]
     output: PathBuf,
     /// Pixels across and down [default: 1024x1024, or the camera's proportions]
@@ -47,9 +53,12 @@ pub struct Render {
     /// The frames of that flight
     #[arg(long, value_name = "N", default_value_t = 48, requires = "fly_to")]
     frames: u32,
-    /// Leave out the finer levels of voxels to stay within this, such as 500MB [default: 2GB]
-    #[arg(long, value_name = "BYTES", value_parser = values::bytes)]
-    memory: Option<u64>,
+    /// The diameter of points [default: about as far as they are apart]
+    #[arg(long, value_name = "LENGTH")]
+    point_size: Option<Length>,
+    /// The width of lines [default: about a pixel]
+    #[arg(long, value_name = "LENGTH")]
+    line_width: Option<Length>,
     /// Frames in a second of a turntable or an animation
     #[arg(long, value_name = "RATE", default_value_t = RenderOptions::default().fps)]
     fps: f32,
@@ -70,6 +79,8 @@ pub struct Render {
     guide_samples: Option<u32>,
     #[command(flatten)]
     read: TexturedReadArgs,
+    #[command(flatten)]
+    folders: FolderArgs,
 }
 
 #[derive(Args)]
@@ -129,25 +140,25 @@ mirror!(Projection: Perspective, Orthographic, Equirectangular);
 mirror!(Tonemap: Neutral, Agx, None);
 
 impl CameraArgs {
-    fn options(self) -> CameraOptions {
-        let Self { camera, eye, target, fov, projection, aperture, focus } = self;
+    fn options(&self) -> CameraOptions {
+        let Self { eye, target, fov, projection, aperture, focus, .. } = *self;
         let named =
             |name: String| if name == "auto" { CameraChoice::Auto } else { CameraChoice::Named(name) };
-        let (camera, projection) = (camera.map(named).unwrap_or_default(), projection.map(Into::into));
+        let (camera, projection) =
+            (self.camera.clone().map(named).unwrap_or_default(), projection.map(Into::into));
         CameraOptions { camera, eye, target, fov, projection, aperture, focus }
     }
 }
 
 impl Render {
-    pub fn run(self, runtime: &Runtime) -> Result<Outcome, Error> {
-        let Self { size, samples, bounces, noise, seconds, turntable, fps, half_resolution, .. } = self;
-        let LightArgs { sky, environment, environment_rotation, background, ground, exposure, tonemap } =
-            self.light;
-        let lighting = match &environment {
+    pub fn options(&self) -> Result<RenderOptions, Error> {
+        let Self { size, samples, bounces, noise, seconds, turntable, fps, half_resolution, .. } = *self;
+        let LightArgs { sky, environment_rotation, background, ground, exposure, tonemap, .. } = self.light;
+        let lighting = match &self.light.environment {
             Some(path) => Lighting::Environment(read_environment(path)?.into()),
             None => sky.map_or(Lighting::Studio, Lighting::Sky),
         };
-        let options = RenderOptions {
+        Ok(RenderOptions {
             size,
             samples,
             bounces,
@@ -156,8 +167,8 @@ impl Render {
             denoise: self.denoise.options(),
             half_resolution,
             guide_samples: self.guide_samples,
-            point_size: None,
-            line_width: None,
+            point_size: self.point_size,
+            line_width: self.line_width,
             camera: self.camera.options(),
             lighting,
             environment_rotation,
@@ -165,26 +176,39 @@ impl Render {
             ground,
             exposure,
             tonemap: tonemap.into(),
-            passes: self.passes.into_iter().map(Into::into).collect(),
+            passes: self.passes.iter().copied().map(Into::into).collect(),
             turntable,
             flight: self.fly_to.map(|to| Flight { to, frames: self.frames }),
-            memory: self.memory.unwrap_or(RenderOptions::default().memory),
+            memory: self.folders.memory.unwrap_or(RenderOptions::default().memory),
             animation: self.read.whole_animation(),
             fps,
-        };
-        let mut files = Files { output: self.output, read: self.read.options(), ..Files::default() };
-        files.write.inputs.extend(environment);
-        let written = files.render(&self.input, &options, runtime)?;
+        })
+    }
+
+    fn files(&self) -> Files {
+        let mut files = Files { output: self.output.clone(), read: self.read.options(), ..Files::default() };
+        files.write.inputs.extend(self.light.environment.clone());
+        files
+    }
+
+    pub fn folder_job(&self) -> Result<FolderJob, Error> {
+        Ok(self.folders.job(Job::Render(self.options()?), self.files()))
+    }
+
+    pub fn run(self, runtime: &Runtime) -> Result<Outcome, Error> {
+        if self.folders.apply(&self.input, &self.output)? {
+            return self.folders.run(&self.folder_job()?, &self.input, &self.output, runtime);
+        }
+        let written = self.files().render(&self.input[0], &self.options()?, runtime)?;
 
         let report = &written.report;
         let frames = if report.frames > 1 { format!("{} frames of ", report.frames) } else { String::new() };
-        let point = |point: [f64; 3]| point.map(|coordinate| (coordinate as f32).to_string()).join(",");
         let mut summary = vec![
             format!(
                 "{frames}{}x{}, {:.1} samples a pixel, on {}",
                 report.width, report.height, report.samples, report.device
             ),
-            format!("camera: --eye={} --target={}", point(report.eye), point(report.target)),
+            format!("camera: --eye={} --target={}", point_text(report.eye), point_text(report.target)),
         ];
         summary.extend(report.voxels.map(|voxels| {
             let [peak, read, stored] =
@@ -192,6 +216,6 @@ impl Render {
             let files = if stored.0 > 0 { format!(", {read} read of {stored}") } else { String::new() };
             format!("voxels: {peak} in memory{files}")
         }));
-        Ok(Outcome::written(&written, &files.output, summary))
+        Ok(Outcome::written(&written, &self.output, summary))
     }
 }

@@ -2,6 +2,7 @@ use std::path::{Path, PathBuf};
 
 use clap::{Args, ValueEnum};
 use indicatif::{DecimalBytes, HumanCount};
+use meshkiln::folders::{FolderJob, Job};
 use meshkiln::formats::voxels::Precision;
 use meshkiln::glam::DVec3;
 use meshkiln::voxel::{Equation, Solid, Streams};
@@ -10,14 +11,15 @@ use meshkiln::{Coverage, Error, Runtime, VoxelInfo, VoxelInput, VoxelizeOptions,
 use super::info::{bounds, row};
 use crate::Outcome;
 use crate::files::FileArgs;
+use crate::folders::{FolderArgs, folders_only};
 use crate::values;
 
 #[derive(Args)]
 pub struct Voxelize {
-    /// A model, a point cloud, a file of voxels, or a world (.toml) to merge
+    /// A model, a point cloud, a file of voxels, or a world (.toml) to merge. Or several, or folders of them
     #[arg(value_name = "IN", required_unless_present = "equation")]
-    input: Option<PathBuf>,
-    /// The result: .svo, .vox, .binvox, or any format of meshes for the voxels' faces
+    input: Vec<PathBuf>,
+    /// The result: .svo, .vox, .binvox, or any format of meshes for the voxels' faces. Or a folder
     #[arg(long, short, value_name = "OUT")]
     output: PathBuf,
     /// Voxels along the longest side, from 1 to 65536 [default: 256, or what voxels have already]
@@ -56,6 +58,8 @@ pub struct Voxelize {
     max: Option<DVec3>,
     #[command(flatten)]
     files: FileArgs,
+    #[command(flatten)]
+    folders: FolderArgs,
 }
 
 #[derive(Clone, Copy, PartialEq, ValueEnum)]
@@ -67,10 +71,10 @@ enum Stream {
 }
 
 impl Voxelize {
-    pub fn run(self, runtime: &Runtime) -> Result<Outcome, Error> {
+    pub fn options(&self) -> VoxelizeOptions {
         let [materials, colours, normals] = [Stream::Materials, Stream::Colours, Stream::Normals]
             .map(|stream| !self.geometry_only && !self.without.contains(&stream));
-        let options = VoxelizeOptions {
+        VoxelizeOptions {
             resolution: self.resolution,
             coverage: match (self.thin, self.solid) {
                 (true, _) => Coverage::Thin,
@@ -80,13 +84,30 @@ impl Voxelize {
             streams: Streams { materials, colours, normals },
             light: self.light,
             ..VoxelizeOptions::default()
-        };
+        }
+    }
+
+    fn precision(&self) -> Precision {
+        if self.lossless { Precision::Lossless } else { Precision::Compact }
+    }
+
+    pub fn folder_job(&self) -> FolderJob {
+        self.folders.job(Job::Voxelize(self.options(), self.precision()), self.files.to(self.output.clone()))
+    }
+
+    pub fn run(self, runtime: &Runtime) -> Result<Outcome, Error> {
+        if self.folders.apply(&self.input, &self.output)? {
+            return self.folders.run(&self.folder_job(), &self.input, &self.output, runtime);
+        }
+        if self.folders.memory.is_some() {
+            return Err(folders_only("memory"));
+        }
+        let (options, precision) = (self.options(), self.precision());
         let corners = [self.min.unwrap_or(Solid::BOUNDS[0]), self.max.unwrap_or(Solid::BOUNDS[1])];
         let input = match self.equation {
             Some(equation) => VoxelInput::Equation(equation, corners),
-            None => VoxelInput::File(self.input.as_deref().expect("clap asks for one or the other")),
+            None => VoxelInput::File(self.input.first().expect("clap asks for one or the other")),
         };
-        let precision = if self.lossless { Precision::Lossless } else { Precision::Compact };
         let written = self.files.to(self.output.clone()).voxelize(input, &options, precision, runtime)?;
         Ok(outcome(&written, &self.output))
     }

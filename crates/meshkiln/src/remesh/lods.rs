@@ -22,7 +22,7 @@ pub struct LodsReport {
 }
 
 impl RemeshOptions {
-    pub(super) fn check_lods(&self, budgets: &[usize]) -> Result<(), Error> {
+    pub(crate) fn check_lods(&self, budgets: &[usize]) -> Result<(), Error> {
         budgets.iter().try_for_each(|&triangles| check_budget("lods", triangles))?;
         if !(1..=MOST_LEVELS).contains(&budgets.len()) || !budgets.is_sorted_by(|a, b| a > b) {
             return Err(Error::option(

@@ -152,6 +152,15 @@ impl RenderOptions {
         }
     }
 
+    /// About the memory that a frame takes.
+    pub(crate) fn picture_memory(&self) -> u64 {
+        let options = self.stage_options(
+            self.size.unwrap_or(stage::Options::default().size),
+            self.moving_frames().unwrap_or(1),
+        );
+        stage::Options { ground: self.ground.then_some(0.0), ..options }.memory_needed()
+    }
+
     /// Refuses what is wrong whatever the model, and starts the GPU if the job will need it.
     pub(crate) fn start(&self, runtime: &Runtime) -> Result<(), Error> {
         let frames = self.moving_frames().unwrap_or(if self.animation.is_some() { 24 } else { 1 });
@@ -178,10 +187,7 @@ impl RenderOptions {
             ("environment-rotation", self.environment_rotation.is_finite(), "must be a number of degrees"),
         ];
         Error::first_failed(checks)?;
-        check_memory(
-            "size",
-            stage::Options { ground: self.ground.then_some(0.0), ..options }.memory_needed(),
-        )?;
+        check_memory("size", self.picture_memory())?;
         runtime.warm_up(work(&options, frames), move |device| stage::compile(device, &options));
         Ok(())
     }

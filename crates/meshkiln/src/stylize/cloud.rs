@@ -1,8 +1,8 @@
 //! The samples of a scene.
 
-use glam::{Vec3Swizzles, Vec4};
+use glam::Vec4;
 use meshkiln_scene::{Pose, Posed, Scene, Topology, origin_for};
-use meshkiln_stylize::{Cloud, Placement, Sample, Surface};
+use meshkiln_stylize::{Cloud, Placement, Sample, Surface, spacing};
 use meshkiln_trace::outline_parts;
 use meshkiln_voxel::Streams;
 
@@ -114,8 +114,8 @@ fn of_points(scene: &Scene, options: &StylizeOptions) -> Result<Sampled, Error> 
     };
     let is_kept =
         |&(_, index): &(_, u64)| u128::from(index) * u128::from(kept) % u128::from(all) < kept.into();
-    let samples = points.zip(0..).filter(is_kept).map(sample).collect();
-    // Points do not tell their surface's area; this is that of the ellipsoid in their box, roughly.
-    let area = (max - min).dot((max - min).yzx());
-    Ok((Cloud { origin, samples, ..Cloud::default() }, (max - min).max_element(), area))
+    let samples = Vec::from_iter(points.zip(0..).filter(is_kept).map(sample));
+    let size = (max - min).max_element();
+    let area = spacing(samples.iter().map(|sample| sample.position), size).powi(2) * kept as f64;
+    Ok((Cloud { origin, samples, ..Cloud::default() }, size, area))
 }

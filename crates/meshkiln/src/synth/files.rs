@@ -115,7 +115,7 @@ impl Files {
         let mut report = Report::default();
         report.add(&example, &result);
         seconds.add("total", start.elapsed().as_secs_f64());
-        Ok(Written { report, bytes, warnings: example.warnings, seconds })
+        Ok(Written { report, bytes, warnings: example.warnings, seconds, inputs: write.inputs })
     }
 
     fn kit(&self, path: &Path, example: &mut Example, cell: Option<[f64; 3]>) -> Result<Kit, Error> {

@@ -99,7 +99,7 @@ impl Files {
         }
         let (report, bytes) = totals.into_inner().expect("nothing that holds the lock panics");
         seconds.add("total", start.elapsed().as_secs_f64());
-        Ok(Written { report, bytes, warnings, seconds })
+        Ok(Written { report, bytes, warnings, seconds, inputs: write.inputs })
     }
 }
 

@@ -98,7 +98,7 @@ impl Files {
             warnings.push(format!("the output's format cannot hold {}", written.dropped.join(", ")));
         }
         seconds.add("total", start.elapsed().as_secs_f64());
-        Ok(Written { report, bytes: written.bytes, warnings, seconds })
+        Ok(Written { report, bytes: written.bytes, warnings, seconds, inputs: write.inputs })
     }
 
     /// Writes a file of voxels in another format, keeping all that the format can hold; or merges a world.

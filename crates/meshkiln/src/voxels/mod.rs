@@ -69,7 +69,7 @@ pub struct VoxelizeReport {
 }
 
 impl VoxelizeOptions {
-    fn check(&self) -> Result<(), Error> {
+    pub(crate) fn check(&self) -> Result<(), Error> {
         let most = if self.coverage == Coverage::Solid { MOST_SOLID } else { MAX_SIDE };
         if self.resolution.is_some_and(|resolution| !(1..=most).contains(&resolution)) {
             let cause = format!("must be from 1 to {MAX_SIDE}, and no more than {MOST_SOLID} with --solid");
