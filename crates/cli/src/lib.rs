@@ -4,8 +4,10 @@
 mod console;
 
 use std::ffi::OsString;
+use std::io::Write;
 
-use clap::Parser;
+use clap::{CommandFactory, Parser, Subcommand};
+use clap_complete::Shell;
 use console::Console;
 use meshkiln::Error;
 use meshkiln_commands::{Command, RuntimeArgs};
@@ -15,7 +17,7 @@ use meshkiln_commands::{Command, RuntimeArgs};
 #[command(about = "Turns any 3D model into a light, watertight, unwrapped, PBR-baked GLB")]
 struct Cli {
     #[command(subcommand)]
-    command: Command,
+    action: Action,
     #[command(flatten)]
     runtime: RuntimeArgs,
     /// Print nothing but errors and warnings
@@ -26,17 +28,39 @@ struct Cli {
     json: bool,
 }
 
+#[derive(Subcommand)]
+enum Action {
+    #[command(flatten)]
+    Job(Box<Command>),
+    /// Print the script with which a shell completes commands and options
+    Completions {
+        #[arg(value_enum, ignore_case = true)]
+        shell: Shell,
+    },
+}
+
+fn print_completions(shell: Shell) -> u8 {
+    // The generator would panic at a closed pipe.
+    let mut script = Vec::new();
+    clap_complete::generate(shell, &mut Cli::command(), "meshkiln", &mut script);
+    std::io::stdout().write_all(&script).is_err().into()
+}
+
 /// Runs a command line, whose first word is the program's name, and returns the exit status. Wrong usage and
 /// `--help` end the process.
 pub fn run(arguments: impl IntoIterator<Item = OsString>) -> u8 {
     let cli = Cli::parse_from(arguments);
+    let command = match cli.action {
+        Action::Job(command) => command,
+        Action::Completions { shell } => return print_completions(shell),
+    };
     let console = Console::new(cli.quiet, cli.json);
     let pool = match cli.runtime.pool() {
         Ok(pool) => pool,
         Err(error) => return console.fail(&format!("--threads: {error}; ask for fewer"), 1),
     };
     let runtime = cli.runtime.runtime(console.progress());
-    match pool.install(|| cli.command.run(&runtime)) {
+    match pool.install(|| command.run(&runtime)) {
         Ok(outcome) => {
             console.report(&outcome);
             outcome.errors.iter().fold(0, |_, error| console.fail(error, 1))

@@ -5,6 +5,7 @@ use std::path::PathBuf;
 use clap::{Args, ValueEnum};
 use meshkiln::Files;
 use meshkiln::formats::{Moment, ReadOptions, TextureFormat, Textures, Up, WriteOptions};
+use meshkiln::memory::Memory;
 
 #[derive(Args)]
 #[command(next_help_heading = "Reading")]
@@ -21,6 +22,8 @@ pub struct ReadArgs {
     /// Another folder in which the model's textures and other files may lie; may be repeated
     #[arg(long, value_name = "FOLDER")]
     asset_root: Vec<PathBuf>,
+    #[arg(skip)]
+    pub memory: Memory,
 }
 
 #[derive(Args)]
@@ -99,6 +102,14 @@ impl TexturedReadArgs {
         ReadOptions { textures, ..self.read.options() }
     }
 
+    pub fn memory(&self) -> &Memory {
+        &self.read.memory
+    }
+
+    pub fn memory_mut(&mut self) -> &mut Memory {
+        &mut self.read.memory
+    }
+
     /// The animation, if it is named without a moment in it.
     pub fn whole_animation(&self) -> Option<String> {
         self.read.animation.clone().filter(|_| self.read.time.is_none())
@@ -106,6 +117,10 @@ impl TexturedReadArgs {
 }
 
 impl FileArgs {
+    pub fn memory_mut(&mut self) -> &mut Memory {
+        self.read.memory_mut()
+    }
+
     pub fn to(&self, output: PathBuf) -> Files {
         let mut write = match self.preset {
             Some(Preset::Web) => WriteOptions::web(),
@@ -118,6 +133,6 @@ impl FileArgs {
             Encoding::Webp => TextureFormat::WebP,
             Encoding::Ktx2 => TextureFormat::Ktx2,
         });
-        Files { output, read: self.read.options(), write }
+        Files { output, read: self.read.options(), write, memory: self.read.memory().clone() }
     }
 }

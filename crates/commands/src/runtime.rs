@@ -5,7 +5,7 @@ use meshkiln::{DeviceChoice, Progress, Runtime};
 use rayon::{ThreadPool, ThreadPoolBuildError, ThreadPoolBuilder};
 
 /// The options that every job takes.
-#[derive(Args)]
+#[derive(Args, Clone, Copy, Default)]
 #[command(next_help_heading = "Everywhere", about = None)]
 pub struct RuntimeArgs {
     /// Where to bake and render. Geometry and UVs never depend on it
@@ -19,9 +19,10 @@ pub struct RuntimeArgs {
     seed: u64,
 }
 
-#[derive(Clone, Copy, ValueEnum)]
+#[derive(Clone, Copy, Default, PartialEq, ValueEnum)]
 enum Device {
     /// A real GPU when the job gains from it and fits, else the CPU
+    #[default]
     Auto,
     /// The same bytes on any number of threads
     Cpu,
@@ -37,6 +38,16 @@ impl RuntimeArgs {
     /// The pool to run jobs in.
     pub fn pool(&self) -> Result<ThreadPool, ThreadPoolBuildError> {
         ThreadPoolBuilder::new().num_threads(self.threads.map_or(0, |threads| threads.get().into())).build()
+    }
+
+    /// Whether the pool and the runtime of `other` would do for these options, given their [`seed`](Self::seed).
+    pub fn can_share(&self, other: &Self) -> bool {
+        (self.device, self.threads) == (other.device, other.threads)
+    }
+
+    /// For [`Runtime::seed`].
+    pub fn seed(&self) -> u64 {
+        self.seed
     }
 
     /// A runtime on the chosen device that reports to `progress`.

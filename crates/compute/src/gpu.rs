@@ -59,8 +59,11 @@ impl Gpu {
         };
         let adapters = pollster::block_on(instance.enumerate_adapters(wgpu::Backends::PRIMARY));
         let allowed = |adapter: &&wgpu::Adapter| options.allow_software || rank(adapter) < 3;
-        let adapter =
-            adapters.iter().filter(allowed).min_by_key(|adapter| rank(adapter)).ok_or(Error::NoGpu)?;
+        let best = adapters.iter().filter(allowed).map(rank).min().ok_or(Error::NoGpu)?;
+        let equals = Vec::from_iter(adapters.iter().filter(|adapter| rank(adapter) == best));
+        // A scheduler's number for a GPU wraps, since a container may show only that one.
+        let number = std::env::var("MESHKILN_GPU").ok().and_then(|number| number.parse::<usize>().ok());
+        let adapter = equals[number.unwrap_or(0) % equals.len()];
 
         let (name, limits) = (adapter.get_info().name, adapter.limits());
         let binding_limit = limits.max_storage_buffer_binding_size.min(limits.max_buffer_size);

@@ -27,6 +27,8 @@ pub(crate) struct Assets {
     image_of_file: HashMap<PathBuf, Option<usize>>,
     derived: HashMap<String, Option<usize>>,
     source: Source,
+    /// The references that led nowhere.
+    pub not_found: Vec<String>,
 }
 
 impl Assets {
@@ -43,8 +45,8 @@ impl Assets {
         let search =
             roots.iter().flat_map(|root| [Some(root.clone()), textures_in(root)]).flatten().collect();
         let source = Source { files: vec![model.to_owned()], warnings: Vec::new() };
-        let (images, image_of_file, derived) = Default::default();
-        Ok(Self { textures: options.textures, folder, roots, search, images, image_of_file, derived, source })
+        let (textures, (images, image_of_file, derived, not_found)) = (options.textures, Default::default());
+        Ok(Self { textures, folder, roots, search, images, image_of_file, derived, source, not_found })
     }
 
     /// Gives the scene its images and its source.
@@ -154,7 +156,10 @@ impl Assets {
     }
 
     fn find(&mut self, reference: &str, base: Option<&Path>) -> Option<PathBuf> {
-        let path = self.locate(reference, base.unwrap_or(&self.folder))?;
+        let Some(path) = self.locate(reference, base.unwrap_or(&self.folder)) else {
+            self.not_found.push(reference.to_owned());
+            return None;
+        };
         if !self.source.files.contains(&path) {
             self.source.files.push(path.clone());
         }

@@ -37,5 +37,5 @@ pub use images::{
     AnimatedPng, ImageFormat, ImageHeader, MAX_IMAGE_SIDE, PictureFiles, PictureFormat, decode_image,
     encode_deep_png, encode_exr, encode_png, image_header, read_environment,
 };
-pub use read::{Moment, ReadOptions, Textures, Up, read};
+pub use read::{Moment, ReadOptions, Textures, Up, missing_references, read, scene_of_mesh};
 pub use write::{TextureFormat, WriteOptions, WriteReport, check_output, write};

@@ -4,11 +4,11 @@ use std::{fs, io};
 
 use glam::{DAffine3, DVec3, Vec3};
 use meshkiln_geometry::Bounds;
-use meshkiln_scene::{Scene, Surface, origin_for};
+use meshkiln_scene::{Image, Material, Mesh, Scene, Surface, origin_for};
 use rayon::prelude::*;
 
 use crate::assets::Assets;
-use crate::plain::give_plain_materials;
+use crate::plain::{give_plain_materials, plain_scene};
 use crate::values::unit_normals;
 use crate::{Format, ReadError, ReadFault, fbx, gltf, obj, ply, stl, voxels};
 
@@ -85,32 +85,81 @@ fn read_scene(path: &Path, options: &ReadOptions) -> Result<Scene, ReadFault> {
             scene = read_about(origin, path, format, options)?;
             scene.add_root(ADDED_ROOT, DAffine3::from_translation(origin));
         }
+        options.apply(&mut scene)?;
+    } else {
         if options.up == Up::Z {
-            scene.add_root(ADDED_ROOT, DAffine3::from_cols(DVec3::X, DVec3::NEG_Z, DVec3::Y, DVec3::ZERO));
+            scene.source.warnings.push(format!("--up is ignored, since {format} says which way is up"));
         }
-    } else if options.up == Up::Z {
-        scene.source.warnings.push(format!("--up is ignored, since {format} says which way is up"));
-    }
-    if let Some(moment) = &options.pose {
-        scene.pose(scene.find_animation(&moment.animation)?, moment.time)?;
+        ReadOptions { up: Up::Y, ..options.clone() }.apply(&mut scene)?;
     }
     Ok(scene)
+}
+
+impl ReadOptions {
+    /// Does to a scene what these options do to one that is read.
+    pub fn apply(&self, scene: &mut Scene) -> Result<(), ReadFault> {
+        if self.textures == Textures::Skip {
+            scene.materials.iter_mut().for_each(|material| material.retain_textures(|_| false));
+            scene.images.clear();
+        }
+        if self.up == Up::Z {
+            scene.add_root(ADDED_ROOT, DAffine3::from_cols(DVec3::X, DVec3::NEG_Z, DVec3::Y, DVec3::ZERO));
+        }
+        if let Some(moment) = &self.pose {
+            scene.pose(scene.find_animation(&moment.animation)?, moment.time)?;
+        }
+        Ok(())
+    }
 }
 
 /// Reads the file, with the positions of formats without a hierarchy relative to `origin`.
 fn read_about(origin: DVec3, path: &Path, format: Format, options: &ReadOptions) -> Result<Scene, ReadFault> {
     let mut assets = Assets::new(path, options)?;
-    let mut scene = match format {
-        Format::Glb | Format::Gltf => gltf::read(path, &mut assets)?,
-        Format::Obj => obj::read(path, origin, &mut assets)?,
-        Format::Ply => ply::read(path, origin, &mut assets)?,
-        Format::Stl => stl::read(path, origin)?,
-        Format::Fbx => fbx::read(path, &mut assets)?,
-    };
+    let mut scene = parse(origin, path, format, &mut assets)?;
     if !matches!(format, Format::Glb | Format::Gltf) {
         give_plain_materials(&mut scene);
     }
     assets.hand_over(&mut scene);
+    tidy(&mut scene)?;
+    Ok(scene)
+}
+
+fn parse(origin: DVec3, path: &Path, format: Format, assets: &mut Assets) -> Result<Scene, ReadFault> {
+    match format {
+        Format::Glb | Format::Gltf => gltf::read(path, assets),
+        Format::Obj => obj::read(path, origin, assets),
+        Format::Ply => ply::read(path, origin, assets),
+        Format::Stl => stl::read(path, origin),
+        Format::Fbx => fbx::read(path, assets),
+    }
+}
+
+/// What a model refers to and lacks, as it spells them, so that they can be fetched. Once they have been, there may be
+/// more. A model that cannot be read has those that were met before its fault.
+pub fn missing_references(path: &Path) -> Vec<String> {
+    let options = ReadOptions { textures: Textures::IfFound, ..ReadOptions::default() };
+    let (Some(format), Ok(mut assets)) = (Format::of(path), Assets::new(path, &options)) else {
+        return Vec::new();
+    };
+    drop(parse(DVec3::ZERO, path, format, &mut assets));
+    assets.not_found
+}
+
+/// The scene that a file would give which had only this mesh, with positions relative to `origin`.
+pub fn scene_of_mesh(
+    mesh: Mesh,
+    origin: DVec3,
+    materials: Vec<Material>,
+    images: Vec<Image>,
+) -> Result<Scene, meshkiln_scene::Error> {
+    let mut scene = Scene { images, ..plain_scene(vec![mesh], materials) };
+    scene.nodes[0].transform = DAffine3::from_translation(origin);
+    give_plain_materials(&mut scene);
+    tidy(&mut scene)?;
+    Ok(scene)
+}
+
+fn tidy(scene: &mut Scene) -> Result<(), meshkiln_scene::Error> {
     scene.validate()?;
     scene.remove_unused_images();
     for primitive in scene.meshes.iter_mut().flat_map(|mesh| &mut mesh.primitives) {
@@ -120,7 +169,7 @@ fn read_about(origin: DVec3, path: &Path, format: Format, options: &ReadOptions)
             primitive.normals = mended;
         }
     }
-    Ok(scene)
+    Ok(())
 }
 
 fn origin_of(scene: &Scene) -> DVec3 {

@@ -8,6 +8,7 @@ use meshkiln_scene::Scene;
 use rayon::prelude::*;
 use serde::Serialize;
 
+use crate::memory::Memory;
 use crate::{
     BakeOptions, BakeReport, Error, LooseMap, Paint, RemeshOptions, RemeshReport, Runtime, Seconds,
     UnwrapOptions, UnwrapReport,
@@ -24,6 +25,8 @@ pub struct Files {
     pub read: ReadOptions,
     /// How to write.
     pub write: WriteOptions,
+    /// What takes the place of files, if anything does.
+    pub memory: Memory,
 }
 
 /// A job's report, and what became of its result.
@@ -118,8 +121,9 @@ impl Files {
         let mut files = self.for_baked_maps();
         files.write.inputs.extend(environment.map(Path::to_path_buf));
         files.run_with(&inputs, |scenes, write| {
-            let environment = environment.map(formats::read_environment).transpose()?;
-            let options = BakeOptions { cage: scenes.get(2), environment: environment.as_ref(), ..*options };
+            let environment = environment.map(|path| self.memory.read_environment(path)).transpose()?;
+            let options =
+                BakeOptions { cage: scenes.get(2), environment: environment.as_deref(), ..*options };
             let (result, report) =
                 crate::bake(&scenes[0], scenes.get(1).unwrap_or(&scenes[0]), &options, runtime)?;
             self.add_loose_maps(&report.paint.loose_maps, write)?;
@@ -127,7 +131,11 @@ impl Files {
         })
     }
 
-    fn add_loose_maps(&self, maps: &[LooseMap], write: &mut WriteOptions) -> Result<(), Error> {
+    pub(crate) fn add_loose_maps(&self, maps: &[LooseMap], write: &mut WriteOptions) -> Result<(), Error> {
+        if self.memory.keeps() {
+            self.memory.keep_model(0, |model| model.maps = maps.to_vec());
+            return Ok(());
+        }
         let files = maps.par_iter().map(LooseMap::files).collect::<Result<Vec<_>, _>>();
         let files = files.map_err(|fault| formats::WriteError { file: self.output.clone(), fault })?;
         write.beside.extend(files.into_iter().flatten());
@@ -153,18 +161,20 @@ impl Files {
     }
 
     /// [`Files::run`] for a job that adds to what is written.
-    fn run_with<R>(
+    pub(crate) fn run_with<R>(
         &self,
         inputs: &[(&Path, Textures)],
         job: impl FnOnce(Vec<Scene>, &mut WriteOptions) -> Result<(Scene, Seconds, R), Error>,
     ) -> Result<Written<R>, Error> {
         let (start, mut seconds, mut write) = (Instant::now(), Seconds::default(), self.write.clone());
         write.inputs.extend(inputs.iter().map(|(path, _)| path.to_path_buf()));
-        formats::check_output(&self.output, &write)?;
+        if !self.memory.keeps() {
+            formats::check_output(&self.output, &write)?;
+        }
         let read = |(index, &(path, textures)): (usize, &(&Path, Textures))| {
             // The animation is the source's. A low mesh or a cage seldom has it.
             let pose = self.read.pose.clone().filter(|_| index == 0);
-            formats::read(path, &ReadOptions { textures, pose, ..self.read.clone() })
+            self.memory.read(path, &ReadOptions { textures, pose, ..self.read.clone() })
         };
         let scenes =
             seconds.time("read", || inputs.iter().enumerate().map(read).collect::<Result<Vec<_>, _>>())?;
@@ -173,7 +183,7 @@ impl Files {
 
         let (result, stages, report) = job(scenes, &mut write)?;
         seconds.extend(stages);
-        let written = seconds.time("write", || formats::write(&result, &self.output, &write))?;
+        let written = seconds.time("write", || self.memory.write(result, 0, &self.output, &write))?;
         if !written.dropped.is_empty() {
             warnings.push(format!(
                 "the output's format cannot hold {}, which were dropped",

@@ -31,6 +31,7 @@ mod info;
 mod length;
 mod lightmap;
 mod loose_map;
+pub mod memory;
 mod normals;
 mod paint;
 mod pairing;

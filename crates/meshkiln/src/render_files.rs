@@ -4,11 +4,11 @@ use std::path::{Path, PathBuf};
 use std::time::Instant;
 
 use meshkiln_formats::{
-    self as formats, AnimatedPng, PictureFiles, PictureFormat, ReadOptions, WriteError, encode_exr,
-    encode_png,
+    AnimatedPng, PictureFiles, PictureFormat, ReadOptions, WriteError, encode_exr, encode_png,
 };
 use meshkiln_render::{Background, Pass, Picture, Tonemap};
 
+use crate::memory::Memory;
 use crate::{
     CompareOptions, CompareReport, Error, Files, RenderOptions, RenderReport, Rendered, Runtime, Seconds,
     Written,
@@ -45,12 +45,15 @@ impl Files {
         options: &RenderOptions,
         runtime: &Runtime,
     ) -> Result<Written<RenderReport>, Error> {
+        if self.memory.keeps() {
+            return self.keep_frames(input, options, runtime);
+        }
         let (start, mut seconds, format) =
             (Instant::now(), Seconds::default(), PictureFormat::of(&self.output)?);
         options.start(runtime)?;
         let mut inputs = [&self.write.inputs[..], &[input.to_owned()]].concat();
         PictureFiles::new(&self.output, &inputs)?;
-        let scene = seconds.time("read", || formats::voxels::read_world(input, &self.read))?.undeformed();
+        let scene = seconds.time("read", || self.memory.read_world(input, &self.read))?.undeformed();
         inputs.extend(scene.source.files.iter().cloned());
 
         let mut files = PictureFiles::new(&self.output, &inputs)?;
@@ -97,6 +100,25 @@ impl Files {
         seconds.add("total", start.elapsed().as_secs_f64());
         Ok(Written { report, bytes: written.bytes, warnings: scene.source.warnings, seconds, inputs })
     }
+
+    fn keep_frames(
+        &self,
+        input: &Path,
+        options: &RenderOptions,
+        runtime: &Runtime,
+    ) -> Result<Written<RenderReport>, Error> {
+        let (start, mut seconds) = (Instant::now(), Seconds::default());
+        options.start(runtime)?;
+        let scene = seconds.time("read", || self.memory.read_world(input, &self.read))?.undeformed();
+        let report = crate::render_each(&scene, options, runtime, |frame| {
+            let pixels = frame.picture.to_pixels(options.tonemap);
+            self.memory.keep(|kept| kept.frames.push((frame, pixels)));
+            Ok(())
+        })?;
+        seconds.extend(report.seconds.clone());
+        seconds.add("total", start.elapsed().as_secs_f64());
+        Ok(Written { report, bytes: 0, warnings: scene.source.warnings, seconds, inputs: scene.source.files })
+    }
 }
 
 impl CompareOptions {
@@ -108,19 +130,32 @@ impl CompareOptions {
         read: &ReadOptions,
         runtime: &Runtime,
     ) -> Result<Written<CompareReport>, Error> {
+        self.in_memory(&Memory::default(), paths, sheet, read, runtime)
+    }
+
+    /// [`CompareOptions::on_files`], with `memory` in the place of some of the files.
+    pub fn in_memory(
+        &self,
+        memory: &Memory,
+        paths: [&Path; 2],
+        sheet: Option<&Path>,
+        read: &ReadOptions,
+        runtime: &Runtime,
+    ) -> Result<Written<CompareReport>, Error> {
         let (start, mut seconds) = (Instant::now(), Seconds::default());
         self.looks().check()?;
+        let (has_sheet, sheet) = (sheet.is_some(), sheet.filter(|_| !memory.keeps()));
         let format = sheet.map(PictureFormat::of).transpose()?;
         let (a, b) = seconds
-            .time("read", || rayon::join(|| formats::read(paths[0], read), || formats::read(paths[1], read)));
+            .time("read", || rayon::join(|| memory.read(paths[0], read), || memory.read(paths[1], read)));
         let scenes = [a?, b?];
         let inputs: Vec<_> = scenes.iter().flat_map(|scene| scene.source.files.clone()).collect();
         let files = sheet.map(|sheet| PictureFiles::new(sheet, &inputs)).transpose()?;
         let (picture, report) =
-            crate::compare(&scenes[0], &scenes[1], &Self { sheet: sheet.is_some(), ..*self }, runtime)?;
+            crate::compare(&scenes[0], &scenes[1], &Self { sheet: has_sheet, ..*self }, runtime)?;
         seconds.extend(report.seconds.clone());
         let mut bytes = 0;
-        if let (Some(mut files), Some(path), Some(picture)) = (files, sheet, picture) {
+        if let (Some(mut files), Some(path), Some(picture)) = (files, sheet, &picture) {
             let encode = || match format {
                 Some(PictureFormat::Exr) => {
                     encode_exr(picture.size.into(), bytemuck::cast_slice(&picture.rgba))
@@ -129,6 +164,10 @@ impl CompareOptions {
             };
             files.add(path.to_owned(), seconds.time("write", encode))?;
             bytes = files.finish()?.bytes;
+        } else if let Some(picture) = picture {
+            let pixels = picture.to_pixels(Tonemap::None);
+            let frame = Rendered { index: 0, count: 1, picture, passes: Vec::new() };
+            memory.keep(|kept| kept.frames.push((frame, pixels)));
         }
         seconds.add("total", start.elapsed().as_secs_f64());
         Ok(Written {

@@ -48,7 +48,7 @@ pub struct Bake {
     #[arg(long, value_name = "FILE", conflicts_with = "sky", help_heading = "Light")]
     environment: Option<PathBuf>,
     #[command(flatten)]
-    files: FileArgs,
+    pub(super) files: FileArgs,
 }
 
 #[derive(Clone)]

@@ -25,14 +25,19 @@ pub struct Compare {
     #[arg(long, value_name = "TIMES", default_value_t = CompareOptions::default().zoom)]
     zoom: f32,
     #[command(flatten)]
-    read: TexturedReadArgs,
+    pub(super) read: TexturedReadArgs,
 }
 
 impl Compare {
     pub fn run(self, runtime: &Runtime) -> Result<Outcome, Error> {
         let options = CompareOptions { views: self.views, size: self.size, zoom: self.zoom, sheet: false };
-        let written =
-            options.on_files([&self.a, &self.b], self.sheet.as_deref(), &self.read.options(), runtime)?;
+        let written = options.in_memory(
+            self.read.memory(),
+            [&self.a, &self.b],
+            self.sheet.as_deref(),
+            &self.read.options(),
+            runtime,
+        )?;
         let report = &written.report;
         let line = |way: &str, Distance { mean, p99, max }| {
             let [mean, p99, max] = [mean, p99, max].map(|distance| 100.0 * distance / report.size);

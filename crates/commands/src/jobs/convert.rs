@@ -19,7 +19,7 @@ pub struct Convert {
     #[arg(long, short, value_name = "OUT")]
     output: PathBuf,
     #[command(flatten)]
-    files: FileArgs,
+    pub(super) files: FileArgs,
     #[command(flatten)]
     folders: FolderArgs,
 }

@@ -3,7 +3,8 @@ use std::path::PathBuf;
 use clap::Args;
 use indicatif::{DecimalBytes, HumanCount};
 use meshkiln::formats::voxels::holds_voxels;
-use meshkiln::{Error, Info, MeshHealth};
+use meshkiln::memory::Held;
+use meshkiln::{Error, Info, MeshHealth, VoxelInfo};
 
 use crate::Outcome;
 use crate::files::ReadArgs;
@@ -14,16 +15,24 @@ pub struct ShowInfo {
     #[arg(value_name = "IN")]
     input: PathBuf,
     #[command(flatten)]
-    read: ReadArgs,
+    pub(super) read: ReadArgs,
 }
 
 impl ShowInfo {
     pub fn run(self) -> Result<Outcome, Error> {
+        let (memory, options) = (&self.read.memory, self.read.options());
+        let held = memory.get(&self.input);
         if holds_voxels(&self.input) {
-            let info = meshkiln::voxel_info(&self.input, &self.read.options())?;
+            let info = match held {
+                Some(Held::Voxels(tree)) => VoxelInfo::of_tree(tree, tree.header()),
+                _ => meshkiln::voxel_info(&self.input, &options)?,
+            };
             return Ok(Outcome::new(&info, &info.warnings, super::voxelize::facts(&info)));
         }
-        let info = meshkiln::info_of_file(&self.input, &self.read.options())?;
+        let info = match held {
+            Some(_) => meshkiln::info(&memory.read(&self.input, &options)?)?,
+            None => meshkiln::info_of_file(&self.input, &options)?,
+        };
         let lines =
             [counts(&info), contents(&info), info.health.as_ref().map_or(Vec::new(), health)].concat();
         Ok(Outcome::new(&info, &info.warnings, lines))

@@ -14,6 +14,7 @@ mod voxelize;
 
 use clap::Parser;
 use meshkiln::folders::FolderJob;
+use meshkiln::memory::Memory;
 use meshkiln::{Error, Runtime};
 
 use crate::Outcome;
@@ -56,6 +57,24 @@ impl Command {
             Self::Convert(command) => Some(command.folder_job()),
             _ => None,
         })
+    }
+
+    /// The command, with `memory` in the place of some of its files.
+    pub fn with_memory(mut self, memory: Memory) -> Self {
+        *match &mut self {
+            Self::Remesh(command) => command.files.memory_mut(),
+            Self::Simplify(command) => command.files.memory_mut(),
+            Self::Unwrap(command) => command.files.memory_mut(),
+            Self::Bake(command) => command.files.memory_mut(),
+            Self::Compare(command) => command.read.memory_mut(),
+            Self::Render(command) => command.read.memory_mut(),
+            Self::Voxelize(command) => command.files.memory_mut(),
+            Self::Synth(command) => &mut command.memory,
+            Self::Stylize(command) => command.files.memory_mut(),
+            Self::Convert(command) => command.files.memory_mut(),
+            Self::Info(command) => &mut command.read.memory,
+        } = memory;
+        self
     }
 
     /// Runs the job from file to file, in the current rayon pool.

@@ -80,7 +80,7 @@ pub struct Remesh {
     #[arg(long, value_name = "LENGTH", help_heading = "Baking")]
     cage: Option<Length>,
     #[command(flatten)]
-    files: FileArgs,
+    pub(super) files: FileArgs,
     #[command(flatten)]
     folders: FolderArgs,
     /// Fail a file, and write nothing for it, if its result's p99 distance from it is more than this

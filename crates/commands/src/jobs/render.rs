@@ -3,7 +3,6 @@ use std::path::PathBuf;
 use clap::Args;
 use indicatif::DecimalBytes;
 use meshkiln::folders::{FolderJob, Job};
-use meshkiln::formats::read_environment;
 use meshkiln::glam::{DVec3, UVec2};
 use meshkiln::{
     Background, CameraChoice, CameraOptions, Error, Files, Flight, Length, Lighting, RenderOptions, Runtime,
@@ -78,7 +77,7 @@ pub struct Render {
     #[arg(long, value_name = "N", help_heading = "Denoising")]
     guide_samples: Option<u32>,
     #[command(flatten)]
-    read: TexturedReadArgs,
+    pub(super) read: TexturedReadArgs,
     #[command(flatten)]
     folders: FolderArgs,
 }
@@ -155,7 +154,7 @@ impl Render {
         let Self { size, samples, bounces, noise, seconds, turntable, fps, half_resolution, .. } = *self;
         let LightArgs { sky, environment_rotation, background, ground, exposure, tonemap, .. } = self.light;
         let lighting = match &self.light.environment {
-            Some(path) => Lighting::Environment(read_environment(path)?.into()),
+            Some(path) => Lighting::Environment(self.read.memory().read_environment(path)?),
             None => sky.map_or(Lighting::Studio, Lighting::Sky),
         };
         Ok(RenderOptions {
@@ -186,7 +185,8 @@ impl Render {
     }
 
     fn files(&self) -> Files {
-        let mut files = Files { output: self.output.clone(), read: self.read.options(), ..Files::default() };
+        let (read, memory) = (self.read.options(), self.read.memory().clone());
+        let mut files = Files { output: self.output.clone(), read, memory, ..Files::default() };
         files.write.inputs.extend(self.light.environment.clone());
         files
     }

@@ -23,7 +23,7 @@ pub struct Simplify {
     #[arg(long, value_name = "LENGTH")]
     error: Option<Length>,
     #[command(flatten)]
-    files: FileArgs,
+    pub(super) files: FileArgs,
 }
 
 impl Simplify {

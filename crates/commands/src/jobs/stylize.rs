@@ -36,7 +36,7 @@ pub struct Stylize {
     #[command(flatten)]
     solids: SolidArgs,
     #[command(flatten)]
-    files: FileArgs,
+    pub(super) files: FileArgs,
 }
 
 #[derive(Args)]

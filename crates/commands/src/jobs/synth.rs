@@ -6,6 +6,7 @@ use std::path::PathBuf;
 use clap::Args;
 use indicatif::HumanCount;
 use meshkiln::formats::synthesis::is_job_file;
+use meshkiln::memory::Memory;
 use meshkiln::synth::{
     Border, Dialect, ExampleOptions, Files, Ground, Order, PatternOptions, Propagator, Request, SolverOptions,
 };
@@ -40,6 +41,8 @@ pub struct Synth {
     /// Give up after this many steps [default: 100 million, and 1,000 for each cell]
     #[arg(long, value_name = "STEPS", help_heading = "Solver")]
     effort: Option<u64>,
+    #[arg(skip)]
+    pub(super) memory: Memory,
 }
 
 /// The options that a job file states for itself.
@@ -107,7 +110,7 @@ struct Single {
 
 impl Synth {
     pub fn run(self, runtime: &Runtime) -> Result<Outcome, Error> {
-        let Self { input, output, single, dialect, order, propagator, effort } = self;
+        let Self { input, output, single, dialect, order, propagator, effort, memory } = self;
         let block = single.block.map(|([x, y], z)| [x, y, z.unwrap_or(usize::MAX)]);
         let solver = SolverOptions {
             seed: runtime.seed,
@@ -120,8 +123,8 @@ impl Synth {
         let first = output[0].clone();
         let written = if !is_job_file(&input)? {
             let (files, options, request) = single.into_parts(output, solver);
-            files.synthesise(&input, &options, request, &runtime.progress)?
-        } else if single == Single::default() && output.len() == 1 {
+            Files { memory, ..files }.synthesise(&input, &options, request, &runtime.progress)?
+        } else if single == Single::default() && output.len() == 1 && !memory.keeps() {
             Files::run_jobs(&input, &first, dialect, (solver, order), &runtime.progress)?
         } else {
             let cause =

@@ -21,7 +21,7 @@ pub struct Unwrap {
     #[command(flatten)]
     atlas: AtlasArgs,
     #[command(flatten)]
-    files: FileArgs,
+    pub(super) files: FileArgs,
 }
 
 impl Unwrap {

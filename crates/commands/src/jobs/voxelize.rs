@@ -41,7 +41,7 @@ pub struct Voxelize {
     #[arg(long)]
     lossless: bool,
     /// Bake into the colours a far light from this direction, with its shadows [default: 1,2,1.5]
-    #[arg(long, value_name = "X,Y,Z", value_parser = values::point, allow_hyphen_values = true)]
+    #[arg(long, value_name = "X,Y,Z", value_parser = values::point)]
     #[arg(num_args = 0..=1, default_missing_value = "1,2,1.5")]
     light: Option<DVec3>,
     /// Fill where this is not above zero, such as 'sqrt(x*x+y*y+z*z)-0.8'
@@ -57,7 +57,7 @@ pub struct Voxelize {
     #[arg(conflicts_with = "input", help_heading = "Equations")]
     max: Option<DVec3>,
     #[command(flatten)]
-    files: FileArgs,
+    pub(super) files: FileArgs,
     #[command(flatten)]
     folders: FolderArgs,
 }

@@ -208,7 +208,8 @@ impl FolderJob {
             let Written { report, bytes, warnings, seconds, inputs } = written;
             Written { report: json(&report), bytes, warnings, seconds, inputs }
         }
-        let files = Files { output: output.to_owned(), read: self.read.clone(), write: self.write.clone() };
+        let (read, write) = (self.read.clone(), self.write.clone());
+        let files = Files { output: output.to_owned(), read, write, ..Files::default() };
         match &self.job {
             Job::Remesh { options, lods, .. } if lods.is_empty() => {
                 files.remesh(Some(input), options, runtime).map(plain)

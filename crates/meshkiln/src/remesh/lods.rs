@@ -126,15 +126,17 @@ impl Files {
                 remesh_lods(scene, options, budgets, runtime)?.into_iter().unzip();
             let mut seconds = Seconds::default();
             reports.iter().for_each(|report| seconds.extend(report.seconds.clone()));
-            for (level, scene) in scenes.iter().enumerate().skip(1).filter(|_| !together) {
+            let apart = scenes.split_off(if together { scenes.len() } else { 1 });
+            for (level, scene) in (1..).zip(apart) {
                 let mut name = self.output.file_stem().unwrap_or_default().to_owned();
                 name.push(format!("_lod{level}."));
                 name.push(self.output.extension().unwrap_or_default());
                 beside += seconds
-                    .time("write", || formats::write(scene, &self.output.with_file_name(name), write))?
+                    .time("write", || {
+                        self.memory.write(scene, level, &self.output.with_file_name(name), write)
+                    })?
                     .bytes;
             }
-            scenes.truncate(if together { MOST_LEVELS } else { 1 });
             let result = if together { with_lods(scenes) } else { scenes.remove(0) };
             let first = reports.remove(0);
             Ok((result, seconds, first.paint.clone(), LodsReport { first, lods: reports }))

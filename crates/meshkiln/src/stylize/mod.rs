@@ -200,7 +200,7 @@ impl Files {
                 "cannot hold points; write a .ply or .glb file",
             ),
         ])?;
-        let pixels = sprite.map(meshkiln_formats::synthesis::read_pixels).transpose()?;
+        let pixels = sprite.map(|path| self.memory.read_pixels(path)).transpose()?;
         let options =
             StylizeOptions { sprite: pixels.map(Into::into).or(options.sprite.clone()), ..options.clone() };
         options.check()?;

@@ -3,16 +3,18 @@
 use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
 
-use meshkiln_formats::synthesis::{extension, read_model, read_pixels, read_tileset};
+use meshkiln_formats::synthesis::{extension, read_model, read_tileset};
 use meshkiln_formats::vox::Voxels;
-use meshkiln_formats::{self as formats, Format, ReadOptions};
+use meshkiln_formats::{Format, ReadOptions};
 use meshkiln_geometry::Cells;
 use meshkiln_scene::Pixels;
 use meshkiln_synth::{self as synth, Label, MAX_LABELS, PatternOptions, Patterns, Rules};
 
 use super::Failure;
+use super::keep::listed;
 use super::look::Look;
 use crate::Error;
+use crate::memory::{Held, Memory};
 
 /// The most cells of a 3D example.
 pub(super) const MOST_CELLS: u64 = 1 << 26;
@@ -92,6 +94,15 @@ impl Example {
 
     /// Reads a picture, a tileset (`.xml`), a model (`.txt`), a voxel file or a scene of modular pieces.
     pub fn read(path: &Path, options: &ExampleOptions, read: &ReadOptions) -> Result<Self, Error> {
+        Self::read_in(&Memory::default(), path, options, read)
+    }
+
+    pub(super) fn read_in(
+        memory: &Memory,
+        path: &Path,
+        options: &ExampleOptions,
+        read: &ReadOptions,
+    ) -> Result<Self, Error> {
         if options.subset.is_some() && extension(path) != "xml" {
             return Err(Error::option("subset", "is for tilesets; leave it out"));
         }
@@ -100,15 +111,19 @@ impl Example {
             let cause = "and the other options for patterns are for pictures and voxels; leave them out";
             return Err(Error::option("pattern", cause));
         }
-        let example = match &*extension(path) {
-            "xml" => Self::of_tileset(&read_tileset(path)?, options.subset.as_deref()),
-            "txt" => read_model(path).map(|(labels, objects)| Self::of_model(&labels, objects))?,
-            "vox" | "svo" | "binvox" => Self::of_voxels(&Voxels::read(path, MOST_CELLS)?, options.patterns),
-            _ if Format::of(path).is_none() => Self::of_picture(&read_pixels(path)?, options.patterns),
+        let example = match (memory.get(path), &*extension(path)) {
+            (Some(Held::Labels(labels)), _) => Self::of_labels(labels, options.patterns),
+            (Some(Held::Voxels(tree)), _) => Self::of_voxels(&listed(tree)?, options.patterns),
+            (_, "xml") => Self::of_tileset(&read_tileset(path)?, options.subset.as_deref()),
+            (_, "txt") => read_model(path).map(|(labels, objects)| Self::of_model(&labels, objects))?,
+            (_, "vox" | "svo" | "binvox") => {
+                Self::of_voxels(&Voxels::read(path, MOST_CELLS)?, options.patterns)
+            }
+            _ if Format::of(path).is_none() => Self::of_picture(&memory.read_pixels(path)?, options.patterns),
             _ => {
                 let cell =
                     options.cell.ok_or(Error::option("cell", "must give the size of the scene's grid"))?;
-                Self::of_scene(formats::read(path, read)?, cell)
+                Self::of_scene(memory.read(path, read)?, cell)
             }
         };
         let mut example = example.map_err(|error| Failure::in_file(path, error))?;
@@ -120,8 +135,7 @@ impl Example {
     pub fn of_picture(picture: &Pixels, options: PatternOptions) -> Result<Self, Error> {
         let (colours, values) = numbered(&picture_cells(picture));
         let names = colours.iter().copied().map(colour_name).collect();
-        let dots = colours.into_iter().map(|colour| Pixels { width: 1, height: 1, rgba: vec![colour] });
-        Self::of_patterns(&values, options, names, Look::Picture(dots.collect()), None)
+        Self::of_patterns(&values, options, names, Look::of_colours(colours), None)
     }
 
     /// The overlapping patterns of voxels. Their values are named as in a picture, or `empty`.
@@ -131,7 +145,7 @@ impl Example {
         Self::of_patterns(&values, options, names, Look::Voxels(colours), Some(values.size[2]))
     }
 
-    fn of_patterns(
+    pub(super) fn of_patterns(
         values: &Cells<u32>,
         options: PatternOptions,
         names: Vec<String>,

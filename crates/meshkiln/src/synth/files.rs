@@ -3,18 +3,18 @@
 use std::path::{Path, PathBuf};
 use std::time::Instant;
 
-use meshkiln_formats::synthesis::{
-    NamedCells, Target, extension, object_names, read_grid, read_model, read_pixels,
-};
+use meshkiln_formats::synthesis::{NamedCells, Target, extension, object_names, read_grid, read_model};
 use meshkiln_formats::vox::Voxels;
-use meshkiln_formats::{self as formats, Format, ReadOptions, WriteOptions};
+use meshkiln_formats::{Format, ReadOptions, WriteOptions};
 use meshkiln_geometry::{Cells, Progress};
 use serde::Serialize;
 
 use super::example::{MOST_CELLS, colour_name, numbered, picture_cells, voxel_cells};
+use super::keep::listed;
 use super::kit::Kit;
 use super::look::Look;
 use super::{Example, ExampleOptions, Failure, Request, Synthesis};
+use crate::memory::{Held, Memory};
 use crate::{Error, Seconds, Written};
 
 /// The most frames of an animation.
@@ -40,6 +40,8 @@ pub struct Files {
     pub read: ReadOptions,
     /// How to write them.
     pub write: WriteOptions,
+    /// What takes the place of files, if anything does. The animation is always written.
+    pub memory: Memory,
 }
 
 /// What was made. For a job file, each count is the sum over its outputs.
@@ -86,8 +88,9 @@ impl Files {
         progress: &Progress,
     ) -> Result<Written<Report>, Error> {
         let (start, mut seconds, mut write) = (Instant::now(), Seconds::default(), self.write.clone());
-        let mut example = Example::read(input, options, &self.read)?;
+        let mut example = Example::read_in(&self.memory, input, options, &self.read)?;
         let kit = self.tiles.as_ref().map(|path| self.kit(path, &mut example, options.cell)).transpose()?;
+        let read_drawing = |path| read_drawing(path, &self.memory);
         request.drawn = self.complete.as_deref().map(read_drawing).transpose()?.or(request.drawn);
         request.base = self.base.as_deref().map(read_drawing).transpose()?.or(request.base);
         seconds.add("read", start.elapsed().as_secs_f64());
@@ -98,20 +101,23 @@ impl Files {
             }
             request.solver.frames = FRAMES;
         }
-        for path in self.outputs.iter().chain(&self.animation) {
+        let outputs = if self.memory.keeps() { &[] } else { &self.outputs[..] };
+        for path in outputs.iter().chain(&self.animation) {
             example.check_output(path, example.output_size(&request), &write)?;
         }
 
         let result = seconds.time("solve", || example.synthesise(&request, progress));
         let result = result.map_err(|error| Failure::in_file(input, error))?;
         let bytes = seconds.time("write", || {
-            let outputs =
-                self.outputs.iter().map(|path| example.save(path, &result.cells, kit.as_ref(), &write));
+            let outputs = outputs.iter().map(|path| example.save(path, &result.cells, kit.as_ref(), &write));
             let animate =
                 |path| example.save_animation(Target { path, inputs: &write.inputs }, &result.frames);
             let written = outputs.chain(self.animation.as_deref().map(animate));
             written.map(|written| Ok(written?.bytes)).sum::<Result<u64, Error>>()
         })?;
+        if self.memory.keeps() {
+            example.keep(input, &result.cells, kit.as_ref(), (&self.memory, &write))?;
+        }
         let mut report = Report::default();
         report.add(&example, &result);
         seconds.add("total", start.elapsed().as_secs_f64());
@@ -123,7 +129,7 @@ impl Files {
         let (Look::Model { numbers, objects, .. }, true) = (&example.look, has_mesh_output) else {
             return Err(Error::option("tiles", "needs a .txt example, and an output such as .glb"));
         };
-        let (scene, groups) = (formats::read(path, &self.read)?, object_names(objects));
+        let (scene, groups) = (self.memory.read(path, &self.read)?, object_names(objects));
         let names = Vec::from_iter(
             numbers.iter().map(|&number| groups.get(number as usize).cloned().unwrap_or_default()),
         );
@@ -137,16 +143,20 @@ impl Files {
 }
 
 /// Reads a grid in which clear pixels, empty voxels, `?` and `null` are undecided.
-fn read_drawing(path: &Path) -> Result<NamedCells, Error> {
-    Ok(match &*extension(path) {
-        "json" => read_grid(path)?,
-        "txt" => named(&read_model(path)?.0, |number| number.to_string()),
-        "vox" | "svo" | "binvox" => {
-            let voxels = Voxels::read(path, MOST_CELLS)?;
-            named(&voxel_cells(&voxels).map_err(|error| Failure::in_file(path, error))?, colour_name)
-        }
+fn read_drawing(path: &Path, memory: &Memory) -> Result<NamedCells, Error> {
+    let of_voxels = |voxels: Voxels| {
+        voxel_cells(&voxels)
+            .map(|cells| named(&cells, colour_name))
+            .map_err(|error| Failure::in_file(path, error))
+    };
+    Ok(match (memory.get(path), &*extension(path)) {
+        (Some(Held::Labels(labels)), _) => named(&labels.cells, |number| labels.name(number)),
+        (Some(Held::Voxels(tree)), _) => of_voxels(listed(tree)?)?,
+        (_, "json") => read_grid(path)?,
+        (_, "txt") => named(&read_model(path)?.0, |number| number.to_string()),
+        (_, "vox" | "svo" | "binvox") => of_voxels(Voxels::read(path, MOST_CELLS)?)?,
         _ => named(
-            &picture_cells(&read_pixels(path)?).map(|&colour| (colour[3] > 0).then_some(colour)),
+            &picture_cells(&memory.read_pixels(path)?).map(|&colour| (colour[3] > 0).then_some(colour)),
             colour_name,
         ),
     })

@@ -37,19 +37,31 @@ pub(super) enum Look {
     },
 }
 
+impl Look {
+    /// A picture with one pixel for each cell.
+    pub(super) fn of_colours(colours: impl IntoIterator<Item = [u8; 4]>) -> Self {
+        Self::Picture(
+            colours.into_iter().map(|colour| Pixels { width: 1, height: 1, rgba: vec![colour] }).collect(),
+        )
+    }
+}
+
+pub(super) fn arbitrary_colour(value: usize) -> [u8; 4] {
+    let [r, g, b, ..] = mix_seed(value as u64, []).to_le_bytes().map(|byte| 96 + byte / 2);
+    [r, g, b, 255]
+}
+
 impl Example {
     /// The colour of each value of a 3D example, unless it is empty. Pieces get arbitrary ones.
     fn colours(&self) -> Vec<Option<[u8; 4]>> {
-        let arbitrary = |value: usize| {
-            let [r, g, b, ..] = mix_seed(value as u64, []).to_le_bytes().map(|byte| 96 + byte / 2);
-            [r, g, b, 255]
-        };
         let is_empty = |value: usize| {
             value == 0 && !matches!(&self.look, Look::Model { numbers, .. } if numbers[0] != 0)
         };
         match &self.look {
             Look::Voxels(colours) => colours.clone(),
-            _ => (0..self.names.len()).map(|value| (!is_empty(value)).then(|| arbitrary(value))).collect(),
+            _ => (0..self.names.len())
+                .map(|value| (!is_empty(value)).then(|| arbitrary_colour(value)))
+                .collect(),
         }
     }
 

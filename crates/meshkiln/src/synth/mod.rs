@@ -23,6 +23,7 @@ mod example;
 mod failure;
 mod files;
 mod jobs;
+mod keep;
 mod kit;
 mod look;
 mod modular;

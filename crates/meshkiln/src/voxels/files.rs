@@ -7,8 +7,8 @@ use std::time::Instant;
 use glam::{DAffine3, DVec3};
 use meshkiln_formats::synthesis::Target;
 use meshkiln_formats::vox::MAX_VOX_SIDE;
-use meshkiln_formats::voxels::{Precision, VoxelFormat, World, holds_voxels, read_world, write_tree};
-use meshkiln_formats::{self as formats, ReadOptions, Textures, WriteError, WriteOptions};
+use meshkiln_formats::voxels::{Precision, VoxelFormat, World, holds_voxels, write_tree};
+use meshkiln_formats::{self as formats, ReadOptions, Textures, WriteError, WriteOptions, WriteReport};
 use meshkiln_scene::{Scene, Surface, VoxelObject};
 use meshkiln_voxel::{Equation, Grid, Solid, Streams};
 
@@ -47,8 +47,8 @@ impl Files {
         precision: Precision,
         runtime: &Runtime,
     ) -> Result<Written<VoxelizeReport>, Error> {
-        let (start, mut seconds, format) =
-            (Instant::now(), Seconds::default(), VoxelFormat::of(&self.output));
+        let (start, mut seconds) = (Instant::now(), Seconds::default());
+        let format = if self.memory.keeps() { Some(VoxelFormat::Svo) } else { VoxelFormat::of(&self.output) };
         options.check()?;
         let mut write = self.write.clone();
         if let VoxelInput::File(path) = input {
@@ -64,9 +64,9 @@ impl Files {
         let textures =
             if streams.colours || streams.materials { self.read.textures } else { Textures::IfFound };
         let World { scene, lattice } = match input {
-            VoxelInput::File(path) => {
-                seconds.time("read", || read_world(path, &ReadOptions { textures, ..self.read.clone() }))?
-            }
+            VoxelInput::File(path) => seconds.time("read", || {
+                self.memory.read_world(path, &ReadOptions { textures, ..self.read.clone() })
+            })?,
             VoxelInput::Equation(equation, bounds) => of_equation(equation, bounds, options)?,
         };
         write.inputs.extend(scene.source.files.iter().cloned());
@@ -85,6 +85,10 @@ impl Files {
             warnings.push(format!("MagicaVoxel itself shows only {MAX_VOX_SIDE} voxels a side"));
         }
         let written = seconds.time("write", || match format {
+            _ if self.memory.keeps() => {
+                self.memory.keep(|kept| kept.voxels = Some(tree));
+                Ok(WriteReport::default())
+            }
             Some(_) => {
                 Ok(write_tree(Target { path: &self.output, inputs: &write.inputs }, &tree, precision)?)
             }
@@ -112,6 +116,9 @@ impl Files {
     }
 
     fn check_voxel_output(&self, write: &WriteOptions, resolution: Option<u32>) -> Result<(), WriteError> {
+        if self.memory.keeps() {
+            return Ok(());
+        }
         let Some(format) = VoxelFormat::of(&self.output) else {
             return formats::check_output(&self.output, write);
         };

@@ -53,7 +53,8 @@ impl VoxelInfo {
         self.streams = all.names();
     }
 
-    fn of_tree(tree: &Tree, header: &Header) -> Self {
+    /// The facts of `tree`, which may have been read with fewer streams than `header` has.
+    pub fn of_tree(tree: &Tree, header: &Header) -> Self {
         let mut info = Self {
             voxels: tree.voxel_count(),
             objects: 1,
