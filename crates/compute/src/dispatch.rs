@@ -29,7 +29,7 @@ pub enum Work {
 }
 
 impl Gpu {
-    pub fn run<K: Kernel>(
+    pub(crate) fn run<K: Kernel>(
         &self,
         kernel: &K,
         ids: Range<u32>,

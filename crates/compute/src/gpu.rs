@@ -14,17 +14,20 @@ const PLACEHOLDER_BYTES: u64 = 2048;
 /// Ids in the first dispatch of a kernel, before its speed is known.
 const FIRST_TILE: u32 = 1 << 16;
 
-pub struct Pipeline {
+pub(crate) struct Pipeline {
     pub compiled: wgpu::ComputePipeline,
     /// Ids in one dispatch, which follows the time that earlier dispatches took.
     pub tile: AtomicU32,
 }
 
+/// An open GPU, whose failures come back as errors.
 pub struct Gpu {
-    pub name: String,
+    pub(crate) name: String,
+    /// The device, with its adapter's limits.
     pub device: wgpu::Device,
+    /// Its queue.
     pub queue: wgpu::Queue,
-    pub dispatching: Mutex<()>,
+    pub(crate) dispatching: Mutex<()>,
     module: wgpu::ShaderModule,
     binding_limit: u64,
     pipelines: Mutex<HashMap<&'static str, Arc<OnceLock<Arc<Pipeline>>>>>,
@@ -47,7 +50,7 @@ fn kernel_module(device: &wgpu::Device) -> wgpu::ShaderModule {
 }
 
 impl Gpu {
-    pub fn open(options: GpuOptions) -> Result<Self, Error> {
+    pub(crate) fn open(options: GpuOptions) -> Result<Self, Error> {
         let mut descriptor = wgpu::InstanceDescriptor::new_without_display_handle();
         descriptor.flags = wgpu::InstanceFlags::empty();
         let instance = wgpu::Instance::new(descriptor.with_env());
@@ -100,6 +103,7 @@ impl Gpu {
         }
     }
 
+    /// Fails if the driver has complained.
     pub fn check(&self) -> Result<(), Error> {
         self.failure.get().map_or(Ok(()), |cause| Err(self.failed(cause)))
     }
@@ -109,7 +113,7 @@ impl Gpu {
         (self.binding_limit / 4).max(1).ilog2().min(30)
     }
 
-    pub fn pipeline(&self, entry_point: &'static str) -> Result<Arc<Pipeline>, Error> {
+    pub(crate) fn pipeline(&self, entry_point: &'static str) -> Result<Arc<Pipeline>, Error> {
         // The lock is released before compiling, so that different kernels compile side by side.
         let cell = self
             .pipelines
@@ -140,6 +144,7 @@ impl Gpu {
         if needed <= limit { Ok(()) } else { Err(Error::TooLarge { gpu: self.name.clone(), needed, limit }) }
     }
 
+    /// A buffer of zeros that can be bound whole.
     pub fn buffer(&self, size: u64, usage: BufferUsages) -> Result<wgpu::Buffer, Error> {
         self.check_size(size, self.binding_limit)?;
         let buffer = self.device.create_buffer(&wgpu::BufferDescriptor {
@@ -151,6 +156,7 @@ impl Gpu {
         self.check().map(|()| buffer)
     }
 
+    /// One that holds `bytes`.
     pub fn filled_buffer(&self, bytes: &[u8], usage: BufferUsages) -> Result<wgpu::Buffer, Error> {
         let size = if bytes.is_empty() { PLACEHOLDER_BYTES } else { bytes.len() as u64 };
         let buffer = self.buffer(size, usage | BufferUsages::COPY_DST)?;
@@ -159,7 +165,7 @@ impl Gpu {
     }
 
     /// Copies the bindings of `resource` that are `wanted`.
-    pub fn upload(
+    pub(crate) fn upload(
         &self,
         resource: &impl Resource,
         wanted: impl Fn(&Binding) -> bool,
@@ -200,6 +206,7 @@ impl Gpu {
         self.check()
     }
 
+    /// Brings `buffer` to the host and lends it to `reader`.
     pub fn download<R>(&self, buffer: &wgpu::Buffer, reader: impl FnOnce(&[u8]) -> R) -> Result<R, Error> {
         let spares = || self.spare_downloads.lock().unwrap_or_else(PoisonError::into_inner);
         let size = buffer.size();

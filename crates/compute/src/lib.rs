@@ -12,7 +12,7 @@ use std::sync::Arc;
 use bytemuck::Pod;
 pub use cpu::with_simd;
 use dispatch::Work;
-use gpu::Gpu;
+pub use gpu::Gpu;
 use meshkiln_kernels::{Binding, BindingKind, Kernel, Resource, Slot};
 
 const OUTPUT_USAGE: wgpu::BufferUsages = wgpu::BufferUsages::STORAGE.union(wgpu::BufferUsages::COPY_SRC);
@@ -86,6 +86,11 @@ impl Device {
     /// Whether kernels run through a graphics driver.
     pub fn is_gpu(&self) -> bool {
         self.gpu.is_some()
+    }
+
+    /// The GPU itself, for shaders that are no kernels.
+    pub fn as_gpu(&self) -> Option<&Gpu> {
+        self.gpu.as_deref()
     }
 
     /// `CPU`, or the adapter's name.

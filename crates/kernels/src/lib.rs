@@ -15,9 +15,12 @@ mod portable {
     pub mod bsdf;
     pub mod bvh;
     pub mod camera;
+    pub mod display;
+    pub mod element;
     pub mod film;
     pub mod ggx;
     pub mod ground;
+    pub mod inspect;
     pub mod layers;
     pub mod lights;
     pub mod lobes;
@@ -45,7 +48,7 @@ mod portable {
 use glam::{UVec4, Vec2, Vec4};
 pub use interface::{Binding, BindingKind, Kernel, Paged, Resource, Slot};
 pub use portable::{
-    atlas::*, bake::*, bsdf::*, bvh::*, camera::*, film::*, ggx::*, ground::*, layers::*, lights::*,
+    atlas::*, bake::*, bsdf::*, bvh::*, camera::*, display::*, element::*, film::*, ggx::*, ground::*, inspect::*, layers::*, lights::*,
     lobes::*, material::*, maths::*, path::*, pixel::*, preview::*, probe::*, projection::*, sequence::*,
     shot::*, signals::*, spatial::*, surface::*, survey::*, temporal::*, texture::*, triangle::*,
     voxel_look::*, voxels::*, world::*,

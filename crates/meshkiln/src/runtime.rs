@@ -43,10 +43,9 @@ impl Runtime {
         Self { progress, seed: 0, choice: device, gpu: Arc::default(), starting: OnceLock::new() }
     }
 
-    /// A runtime with the same GPU, seed and cancellation, whose progress goes to nobody.
-    pub(crate) fn silenced(&self) -> Self {
-        let (progress, gpu) = (self.progress.silenced(), self.gpu.clone());
-        Self { progress, seed: self.seed, choice: self.choice, gpu, starting: OnceLock::new() }
+    /// A runtime with the same GPU and seed, for a job that reports to `progress`.
+    pub fn with_progress(&self, progress: Progress) -> Self {
+        Self { progress, seed: self.seed, choice: self.choice, gpu: self.gpu.clone(), starting: OnceLock::new() }
     }
 
     /// The device that was asked for.

@@ -41,6 +41,9 @@ pub(crate) struct Film {
     pub pixels: Outputs<Pixel>,
     quarters: Outputs<Quarters>,
     active: Outputs<u32>,
+    /// The samples that each unsettled pixel has, and how many pixels are, once they have been counted.
+    pub done: u32,
+    unsettled: Option<u64>,
 }
 
 /// When a film has enough samples, if before the settings' number.
@@ -49,6 +52,8 @@ pub(crate) struct Enough {
     pub noise: Option<f32>,
     /// When sampling began, and the seconds that it may take.
     pub time: Option<(Instant, f32)>,
+    /// The number of samples at which to pause.
+    pub pause: Option<u32>,
 }
 
 impl Film {
@@ -80,7 +85,19 @@ impl Film {
         })?)
     }
 
-    /// Replaces the pixels with those of `shot`. Returns the samples that were taken in all.
+    /// Makes the next exposure start from nothing.
+    pub fn rewind(&mut self) {
+        (self.done, self.unsettled) = (0, None);
+    }
+
+    /// The share of its pixels that need no more samples, if they are to get `wanted` at most.
+    pub fn settled(&self, wanted: u32) -> f32 {
+        let share = |unsettled| 1.0 - unsettled as f64 / self.active.count() as f64;
+        let is_finished = self.done >= wanted || self.unsettled == Some(0);
+        if is_finished { 1.0 } else { (self.unsettled.map_or(0.0, share) as f32).min(1.0f32.next_down()) }
+    }
+
+    /// Goes on with the samples of `shot`. Returns the number that were taken in all.
     pub fn expose(
         &mut self,
         stage: &Stage,
@@ -92,10 +109,12 @@ impl Film {
             (stage.device(), shot.camera.size.element_product(), shot.settings.samples);
         let rays = device.keep(&shot)?;
         let (began, most) = (Instant::now(), if device.is_gpu() { GPU_PASS } else { PASS });
-        let (mut done, mut total, mut sampled, mut mask) = (0, 0, u64::from(count), 0);
+        let (mut done, mut total, mut sampled) = (self.done, 0, self.unsettled.unwrap_or(count.into()));
+        let end = enough.pause.map_or(wanted, |pause| pause.min(wanted));
         let mut pass = if enough.time.is_some() { 1 } else { most };
-        while done < wanted && sampled > 0 && pass > 0 {
-            let (samples, mut active) = (pass.min(wanted - done), Resident::default());
+        while done < end && sampled > 0 && pass > 0 {
+            let (samples, mut active) = (pass.min(end - done), Resident::default());
+            let mask = if self.unsettled.is_some() { MASKED } else { 0 };
             let flags = shot.settings.flags | mask | if done == 0 { AFRESH } else { 0 };
             let settings = Settings { samples, flags, ..shot.settings };
             let shot = &Shot { settings, active: self.active.as_input(Shot::ACTIVE, &mut active), ..shot };
@@ -113,6 +132,7 @@ impl Film {
                 }
             }?;
             done += samples;
+            self.done = done;
             total += sampled * u64::from(samples);
 
             let mut share = done as f32 / wanted as f32;
@@ -123,7 +143,8 @@ impl Film {
                 share = share.max(1.0 - left / seconds);
             }
             if let Some(noise) = enough.noise.filter(|_| done % PASS < samples && done < wanted) {
-                (sampled, mask) = (self.mark_unsettled(stage, shot.camera.size, noise)?, MASKED);
+                sampled = self.mark_unsettled(stage, shot.camera.size, noise)?;
+                self.unsettled = Some(sampled);
                 share = share.max(1.0 - sampled as f32 / count as f32);
             }
             report(share.min(1.0))?;

@@ -85,11 +85,43 @@ impl Renderer {
         progress: &Progress,
         share: impl Fn(f32) -> f32,
     ) -> Result<u64, Error> {
+        let earlier = self.begin(stage, view);
+        self.expose(stage, [view, &earlier], None, &|done| Ok(progress.report("render", share(done))?))
+    }
+
+    /// Adds up to `samples` to the last frame if it was of this view in this light, and else to the next. Returns the
+    /// samples that it then has, and the share of its pixels that need no more.
+    pub fn accumulate(&mut self, stage: &Stage, view: &View, samples: u32) -> Result<(u32, f32), Error> {
+        if self.earlier != Some(*view) || self.lighting != Some(stage.lighting()) {
+            self.begin(stage, view);
+        }
+        self.expose(stage, [view; 2], Some(self.scene.lit.done.saturating_add(samples)), &|_| Ok(()))?;
+        Ok((self.scene.lit.done, self.scene.lit.settled(self.options.samples)))
+    }
+
+    /// Starts the next frame, and returns the view of the one before it.
+    fn begin(&mut self, stage: &Stage, view: &View) -> View {
+        self.frames += 1;
+        let light_changes = self.lighting.replace(stage.lighting()) != Some(stage.lighting());
+        for Plate { lit, sharp, denoiser } in [Some(&mut self.scene), self.ground.as_mut()].into_iter().flatten() {
+            sharp.iter_mut().chain([lit]).for_each(Film::rewind);
+            denoiser.iter_mut().for_each(|denoiser| denoiser.light_changes = light_changes);
+        }
+        self.earlier.replace(*view).unwrap_or(*view)
+    }
+
+    /// Traces the frame that was begun, until it is finished or has `pause` samples.
+    fn expose(
+        &mut self,
+        stage: &Stage,
+        [view, earlier]: [&View; 2],
+        pause: Option<u32>,
+        report: &dyn Fn(f32) -> Result<(), Error>,
+    ) -> Result<u64, Error> {
         let (options, frame) = (&self.options, stage.world().frame());
         let enough =
-            Enough { noise: options.noise, time: options.seconds.map(|seconds| (Instant::now(), seconds)) };
-        let earlier = self.earlier.replace(*view).unwrap_or(*view);
-        let seed = (options.seed ^ (options.seed >> 32)) as u32 ^ self.frames.wrapping_mul(0x9e37_79b9);
+            Enough { noise: options.noise, time: options.seconds.map(|seconds| (Instant::now(), seconds)), pause };
+        let seed = (options.seed ^ (options.seed >> 32)) as u32 ^ (self.frames - 1).wrapping_mul(0x9e37_79b9);
         let sharp_samples = options.sharp_samples().unwrap_or(0);
         let most_samples = options.samples.max(sharp_samples);
         let shot = |size: UVec2, samples: u32, flags: u32| Shot {
@@ -109,16 +141,9 @@ impl Renderer {
             rays: &[],
             active: &[],
         };
-        self.frames += 1;
-        let light_changes = self.lighting.replace(stage.lighting()) != Some(stage.lighting());
-        let denoisers = [Some(&mut self.scene), self.ground.as_mut()]
-            .into_iter()
-            .flat_map(|plate| plate?.denoiser.as_mut());
-        denoisers.for_each(|denoiser| denoiser.light_changes = light_changes);
-        let report = |done: f32| Ok(progress.report("render", share(done))?);
         if let Some(ground) = &mut self.ground {
             let brief =
-                Enough { noise: None, time: enough.time.map(|(start, seconds)| (start, seconds / 5.0)) };
+                Enough { noise: None, time: enough.time.map(|(start, seconds)| (start, seconds / 5.0)), pause };
             ground
                 .lit
                 .expose(stage, shot(options.size, options.samples.min(256), 0), brief, &|_| report(0.0))?;
@@ -131,7 +156,7 @@ impl Renderer {
                 &|_| report(0.0),
             )?;
         }
-        self.scene.lit.expose(stage, shot(self.options.lit_size(), options.samples, 0), enough, &report)
+        self.scene.lit.expose(stage, shot(self.options.lit_size(), options.samples, 0), enough, report)
     }
 
     /// Denoises the frame that was traced, if the options ask for that. A GPU is not waited for.

@@ -1,6 +1,7 @@
 //! From the scene's light to what a display can show.
 
 use glam::{Mat3A, Vec3A};
+use meshkiln_kernels::neutral_tone;
 
 /// How light above white is brought into range.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
@@ -20,25 +21,11 @@ impl Tonemap {
     pub fn apply(self, colour: Vec3A) -> Vec3A {
         let colour = colour.clamp(Vec3A::ZERO, Vec3A::splat(1e12));
         match self {
-            Self::Neutral => neutral(colour),
+            Self::Neutral => neutral_tone(colour),
             Self::Agx => agx(colour),
             Self::None => colour.min(Vec3A::ONE),
         }
     }
-}
-
-fn neutral(colour: Vec3A) -> Vec3A {
-    const F90: f32 = 0.04;
-    const KNEE: f32 = 0.8 - F90;
-    const DESATURATION: f32 = 0.15;
-    let least = colour.min_element();
-    let colour = colour - if least < 2.0 * F90 { least - least * least / (4.0 * F90) } else { F90 };
-    let peak = colour.max_element();
-    if peak < KNEE {
-        return colour;
-    }
-    let shown = 1.0 - (1.0 - KNEE).powi(2) / (peak + 1.0 - 2.0 * KNEE);
-    Vec3A::splat(shown).lerp(colour * (shown / peak), (DESATURATION * (peak - shown) + 1.0).recip())
 }
 
 /// With Benjamin Wrensch's polynomial for the default contrast.

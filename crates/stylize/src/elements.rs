@@ -2,15 +2,14 @@
 
 use glam::{DAffine3, Mat3, Vec2, Vec3, Vec3A};
 use meshkiln_geometry::topology::number_distinct;
-use meshkiln_geometry::{Random, TriangleMesh, Weighted, clusters, shapes};
+use meshkiln_geometry::{TriangleMesh, Weighted, clusters, shapes};
+use meshkiln_kernels::{ALONG_AXES, ALONG_NORMAL, Element, Stance, TO_EYE, UPRIGHT_TO_EYE};
 use meshkiln_scene::Primitive;
 use meshkiln_voxel::{linear, srgb};
 use rayon::prelude::*;
 
 use crate::{Cloud, GRAIN, Sample};
 
-/// Elements lie up to this share of their size off the surface, so that no two fight for one plane.
-const LIFT: f32 = 0.04;
 /// glTF gives an instance no colour of its own, so instances share this many materials.
 const PALETTE: usize = 256;
 
@@ -70,25 +69,28 @@ impl Elements {
         Primitive { indices: triangles.concat(), positions, uv_sets, ..Primitive::default() }
     }
 
+    /// The orientation and the shade, as kernels take them.
+    pub fn stance(&self) -> Stance {
+        let (turn, eye) = match self.orientation {
+            Orientation::Axes => (ALONG_AXES, Vec3::ZERO),
+            Orientation::Surface => (ALONG_NORMAL, Vec3::ZERO),
+            Orientation::Towards(eye) => (TO_EYE, eye),
+            Orientation::UprightTowards(eye) => (UPRIGHT_TO_EYE, eye),
+        };
+        let Shade { light, floor } = self.shade.unwrap_or(Shade { light: Vec3::ZERO, floor: 1.0 });
+        Stance { eye, turn, light, floor }
+    }
+
     /// The sides and the centre of the element of one sample.
     fn pose(&self, cloud: &Cloud, index: usize) -> (Mat3, Vec3) {
         let (sample, size) = (&cloud.samples[index], cloud.element_size);
-        let front = match self.orientation {
-            Orientation::Axes => Vec3::Z,
-            Orientation::Surface => sample.unit_normal(),
-            Orientation::Towards(eye) => (eye - sample.position) / size,
-            Orientation::UprightTowards(eye) => (eye - sample.position).with_y(0.0) / size,
-        };
-        let front = front.normalize_or(Vec3::Z);
-        let right = Vec3::Y.cross(front).normalize_or(Vec3::X);
-        let lift = sample.unit_normal() * (LIFT * size * Random(index as u64).share() as f32);
-        (Mat3::from_cols(right, front.cross(right), front) * size, sample.position + lift)
+        let Element { right, up, front, centre } =
+            self.stance().element(sample.position.into(), sample.unit_normal().into(), size, index as u32);
+        (Mat3::from_cols(right.into(), up.into(), front.into()) * size, centre.into())
     }
 
     fn colour(&self, sample: &Sample) -> Vec3A {
-        let lit = |Shade { light, floor }| sample.unit_normal().dot(light).max(floor);
-        Vec3A::from_vec4(sample.linear_colour())
-            * self.shade.filter(|_| sample.normal != [0; 4]).map_or(1.0, lit)
+        Vec3A::from_vec4(sample.linear_colour()) * self.stance().shade(sample.unit_normal().into())
     }
 
     /// Every element in one primitive, with vertex colours. It has no normals, so its faces are flat.

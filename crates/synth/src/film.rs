@@ -4,8 +4,13 @@ use meshkiln_geometry::Cells;
 
 use crate::Label;
 
+/// Is shown a grid that is being solved.
+pub type Watcher<'a> = &'a (dyn Fn(&Cells<Label>) + Sync);
+
 /// Evenly spaced snapshots of a process whose length is not known in advance.
-pub(crate) struct Film {
+pub(crate) struct Film<'a> {
+    /// Sees each snapshot as it is taken.
+    pub watcher: Option<Watcher<'a>>,
     most: usize,
     /// One in this many offers is taken.
     interval: usize,
@@ -13,9 +18,9 @@ pub(crate) struct Film {
     frames: Vec<Cells<Label>>,
 }
 
-impl Film {
+impl Film<'_> {
     pub fn new(most: usize) -> Self {
-        Self { most, interval: 1, offers: 0, frames: Vec::new() }
+        Self { watcher: None, most, interval: 1, offers: 0, frames: Vec::new() }
     }
 
     pub fn is_running(&self) -> bool {
@@ -24,7 +29,9 @@ impl Film {
 
     pub fn offer(&mut self, snapshot: impl FnOnce() -> Cells<Label>) {
         if self.is_running() && self.offers.is_multiple_of(self.interval) {
-            self.frames.push(snapshot());
+            let frame = snapshot();
+            self.watcher.inspect(|watch| watch(&frame));
+            self.frames.push(frame);
         }
         self.offers += 1;
         if self.is_running() && self.frames.len() >= self.most.max(2) {

@@ -37,6 +37,7 @@ mod window;
 
 pub use endless::solve_chunk;
 pub use error::{Conflict, Error, MAX_CELLS, MAX_LABELS};
+pub use film::Watcher;
 pub use goals::Count;
 pub use labels::{Label, LabelSet, OPEN};
 use meshkiln_geometry::Random;
@@ -45,6 +46,6 @@ pub use path::Path;
 pub use patterns::{PatternOptions, Patterns};
 pub use problem::Problem;
 pub use rules::{Rules, Side};
-pub use solve::{Options, Report, Solution, memory_needed, solve};
+pub use solve::{Options, Report, Solution, memory_needed, solve, solve_watched};
 pub use solver::{Order, Propagator};
 pub use symmetry::{Symmetry, Variant, turned_rules, variant_source};

@@ -2,7 +2,7 @@
 
 use meshkiln_geometry::{Cells, Progress};
 
-use crate::film::Film;
+use crate::film::{Film, Watcher};
 use crate::solver::{Outcome, Search};
 use crate::window::Window;
 use crate::{Conflict, Error, Label, OPEN, Order, Problem, Propagator, Rules, mix_seed};
@@ -109,7 +109,18 @@ pub struct Solution {
 
 /// Fills the problem's grid, or says whether that is impossible or was given up.
 pub fn solve(problem: &Problem, options: &Options, progress: &Progress) -> Result<Solution, Error> {
+    solve_watched(problem, options, progress, &|_| ())
+}
+
+/// [`solve`], showing `watcher` each of [`Options::frames`] as it is taken.
+pub fn solve_watched(
+    problem: &Problem,
+    options: &Options,
+    progress: &Progress,
+    watcher: Watcher,
+) -> Result<Solution, Error> {
     let mut job = Job::new(problem, options, progress)?;
+    job.film.watcher = Some(watcher);
     let problem = &*problem.without_banned_labels();
     let block = options.block_for(problem);
     let (mut grid, block) = match block.and_then(|block| job.repeated_base(problem, block)) {
@@ -130,7 +141,7 @@ pub(crate) struct Job<'a> {
     pub options: &'a Options,
     pub progress: &'a Progress,
     pub report: Report,
-    pub film: Film,
+    pub film: Film<'a>,
     effort: u64,
 }
 

@@ -14,7 +14,7 @@ pub struct Sequence {
 }
 
 #[inline(always)]
-fn hashed(value: u32) -> u32 {
+pub(crate) fn hashed(value: u32) -> u32 {
     let once = (value ^ (value >> 16)).wrapping_mul(0x7feb_352d);
     let twice = (once ^ (once >> 15)).wrapping_mul(0x846c_a68b);
     twice ^ (twice >> 16)

@@ -1,19 +1,21 @@
 //! Pictures of a scene: stills, turntables and animations.
 
+mod live;
 mod options;
 mod strokes;
 
 use std::borrow::Cow;
 use std::sync::Arc;
 
-use glam::{DVec3, Vec3, Vec3A};
+use glam::{DVec3, Vec3A};
 use meshkiln_compute::Device;
 use meshkiln_kernels::luminance;
-use meshkiln_render::{self as stage, Picture, Renderer, Sky, Stage, View, best_direction, lamps};
+use meshkiln_render::{self as stage, Picture, Renderer, Stage, View, best_direction, lamps};
 use meshkiln_scene::{Frame, Hull, Scene};
 use meshkiln_trace::{Arrangement, PackedWorld, Streamer};
 use serde::Serialize;
 
+pub use self::live::{Aspect, Glance, LiveScene, Settling};
 pub(crate) use self::options::check_sky;
 pub use self::options::{Flight, Lighting, RenderOptions};
 use self::options::{MOST_FRAMES, work};
@@ -142,27 +144,26 @@ impl Timeline {
     }
 }
 
+fn check_drawable(scene: &Scene, job: &'static str) -> Result<(), Error> {
+    scene.validate()?;
+    let is_empty = scene.count_drawn(|primitive| primitive.indices.len()) == 0 && scene.voxels.is_empty();
+    if is_empty { Err(Error::Empty(job)) } else { Ok(()) }
+}
+
 fn run(
     scene: &Scene,
     options: &RenderOptions,
     runtime: &Runtime,
     take: &mut dyn FnMut(Rendered) -> Result<(), Error>,
 ) -> Result<RenderReport, Error> {
-    scene.validate()?;
+    check_drawable(scene, "render")?;
     let mut report = RenderReport { triangles: scene.triangle_count(), ..RenderReport::default() };
-    if scene.count_drawn(|primitive| primitive.indices.len()) == 0 && scene.voxels.is_empty() {
-        return Err(Error::Empty("render"));
-    }
     let (timeline, mut scene) = (Timeline::of(scene, options)?, Cow::Borrowed(scene));
     let size = options.size.map_or_else(|| options.camera.natural_size(&scene), Ok)?;
     report.seconds.time("prepare", || strokes::thicken(&mut scene, options, size))?;
     let hull = report.seconds.time("prepare", || timeline.hull(&mut scene))?;
     let frame = Frame::around(hull.bounds());
-    let sky = || match &options.lighting {
-        Lighting::Studio => Sky::studio(),
-        Lighting::Sky(radiance) => Sky::even(Vec3::splat(*radiance)),
-        Lighting::Environment(map) => Sky::of_map(map),
-    };
+    let sky = || options.lighting.sky();
     let (packed, sky) = report
         .seconds
         .time("prepare", || rayon::join(|| world::pack(&scene, frame, Arrangement::SPARE_TRIANGLES), sky));
@@ -197,10 +198,7 @@ fn run(
                  index: u32,
                  report: &mut RenderReport| {
         let view = view_of(scene, index)?;
-        stage.turn_sky(
-            options.environment_rotation.to_radians()
-                + if options.lighting == Lighting::Studio { view.bearing() } else { 0.0 },
-        );
+        stage.turn_sky(options.sky_turn(&view));
         let share = |done: f32| (index as f32 + done) / timeline.frames as f32;
         let paths =
             report.seconds.time("render", || renderer.trace(stage, &view, &runtime.progress, share))?;
@@ -225,9 +223,7 @@ fn run(
         Ok((set, first))
     })?;
     drop(packed);
-    let is_metered = options.lighting == Lighting::Studio && !set.0.view().lights.lamps.is_empty();
-    let gain =
-        options.exposure.map_or_else(|| if is_metered { metered(&first.picture) } else { 1.0 }, f32::exp2);
+    let gain = options.gain(&first.picture, !set.0.view().lights.lamps.is_empty());
     let mut finish = |mut rendered: Rendered| {
         rendered.picture.expose(gain, stage_options.background);
         take(rendered)

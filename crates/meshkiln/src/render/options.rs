@@ -3,7 +3,7 @@
 use std::sync::Arc;
 
 use glam::{DVec3, UVec2, Vec3};
-use meshkiln_render::{self as stage, Background, MAX_SAMPLES, Pass, Tonemap};
+use meshkiln_render::{self as stage, Background, MAX_SAMPLES, Pass, Picture, Sky, Tonemap, View};
 use meshkiln_scene::Radiance;
 
 use crate::runtime::check_memory;
@@ -124,7 +124,28 @@ pub(crate) fn check_sky(radiance: f32) -> Result<(), Error> {
     if (0.0..=1e9).contains(&radiance) { Ok(()) } else { Err(Error::option("sky", "must be from 0 to 1e9")) }
 }
 
+impl Lighting {
+    pub(super) fn sky(&self) -> Sky {
+        match self {
+            Self::Studio => Sky::studio(),
+            Self::Sky(radiance) => Sky::even(Vec3::splat(*radiance)),
+            Self::Environment(map) => Sky::of_map(map),
+        }
+    }
+}
+
 impl RenderOptions {
+    /// How far the sky is turned for `view`, in radians.
+    pub(super) fn sky_turn(&self, view: &View) -> f64 {
+        self.environment_rotation.to_radians() + if self.lighting == Lighting::Studio { view.bearing() } else { 0.0 }
+    }
+
+    /// What the light of `picture` is multiplied by.
+    pub(super) fn gain(&self, picture: &Picture, has_lamps: bool) -> f32 {
+        let is_metered = self.lighting == Lighting::Studio && has_lamps;
+        self.exposure.map_or_else(|| if is_metered { super::metered(picture) } else { 1.0 }, f32::exp2)
+    }
+
     /// The frames that the camera's movement calls for.
     pub(super) fn moving_frames(&self) -> Option<u32> {
         self.turntable.or(self.flight.map(|flight| flight.frames))

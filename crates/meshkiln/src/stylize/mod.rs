@@ -13,7 +13,6 @@ use meshkiln_scene::{
     Texture, Wrap,
 };
 pub use meshkiln_stylize::{Cloud, Sample};
-use meshkiln_stylize::{Elements, Orientation, Shape};
 use meshkiln_trace::Arrangement;
 pub use options::{Facing, Placement, Shading, Style, StylizeOptions};
 use serde::Serialize;
@@ -95,20 +94,7 @@ fn view(source: &Scene, cloud: &Cloud, options: &StylizeOptions) -> Result<View,
 
 fn draw(scene: &mut Scene, cloud: &Cloud, options: &StylizeOptions, view: Option<View>) {
     let eye = view.map_or(DVec3::ZERO, |view| view.eye - cloud.origin).as_vec3();
-    let elements = Elements {
-        shape: match (options.style, &options.sprite) {
-            (Style::Cubes, _) => Shape::Cube,
-            (_, Some(_)) => Shape::Sprite,
-            (_, None) => Shape::Quad,
-        },
-        orientation: match options.facing() {
-            Facing::Camera => Orientation::Towards(eye),
-            Facing::Upright => Orientation::UprightTowards(eye),
-            Facing::Surface => Orientation::Surface,
-            Facing::Axes => Orientation::Axes,
-        },
-        shade: options.shade(),
-    };
+    let elements = options.elements(eye);
     let sprite = options
         .sprite
         .clone()

@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use glam::{DVec3, Vec3};
 use meshkiln_scene::{MAX_TRIANGLES, Pixels};
-use meshkiln_stylize::{self as stage, Shade};
+use meshkiln_stylize::{self as stage, Elements, Orientation, Shade, Shape};
 
 use crate::runtime::check_memory;
 use crate::{CameraOptions, Error, Length};
@@ -124,6 +124,24 @@ impl StylizeOptions {
         let light: Vec3 = self.light.normalize_or_zero().as_vec3();
         by_normal.then_some(Shade { light, floor: self.shade_floor })
     }
+
+    /// What stands at each sample, for a camera at `eye`, which is relative to the cloud's origin.
+    pub fn elements(&self, eye: Vec3) -> Elements {
+    Elements {
+        shape: match (self.style, &self.sprite) {
+            (Style::Cubes, _) => Shape::Cube,
+            (_, Some(_)) => Shape::Sprite,
+            (_, None) => Shape::Quad,
+        },
+        orientation: match self.facing() {
+            Facing::Camera => Orientation::Towards(eye),
+            Facing::Upright => Orientation::UprightTowards(eye),
+            Facing::Surface => Orientation::Surface,
+            Facing::Axes => Orientation::Axes,
+        },
+        shade: self.shade(),
+    }
+}
 
     pub(super) fn stage_placement(&self) -> stage::Placement {
         let count = self.count.unwrap_or(if self.style == Style::Points { 100_000 } else { 20_000 }) as usize;

@@ -89,6 +89,16 @@ impl Example {
 
     /// Makes an output, or says whether that is impossible or was given up, and where the rules conflict.
     pub fn synthesise(&self, request: &Request, progress: &Progress) -> Result<Synthesis, Error> {
+        self.synthesise_watched(request, progress, None)
+    }
+
+    /// [`Example::synthesise`], showing `watcher` each of [`Synthesis::frames`] as it is taken, except for a chunk.
+    pub(super) fn synthesise_watched(
+        &self,
+        request: &Request,
+        progress: &Progress,
+        watcher: Option<&(dyn Fn(Cells<u32>) + Sync)>,
+    ) -> Result<Synthesis, Error> {
         let layout = Layout::new(
             self,
             request,
@@ -106,8 +116,15 @@ impl Example {
         layout.add_edges(&mut problem)?;
         layout.add_wishes(&mut problem)?;
         fits(&problem)?;
+        let values = |labels: &Cells<Label>| {
+            Cells::from_fn(layout.size, |position| match layout.locate(position) {
+                (cell, _) if labels[cell] == OPEN => self.names.len() as u32,
+                (cell, offset) => self.value(labels[cell], offset),
+            })
+        };
+        let show = |labels: &Cells<Label>| watcher.into_iter().for_each(|watch| watch(values(labels)));
         let solved = match (request.chunk, &request.base) {
-            (None, None) => synth::solve(&problem, &request.solver, progress),
+            (None, None) => synth::solve_watched(&problem, &request.solver, progress, &show),
             (None, Some(_)) => return Err(Error::option("base", "is for an endless world; add --chunk")),
             (Some(chunk), base) => {
                 let endless = [!problem.varies_along(0), !problem.varies_along(1), false];
@@ -118,12 +135,6 @@ impl Example {
         let Solution { labels, frames, report } = solved.map_err(|error| self.explain(request, error))?;
         let mut is_used = vec![false; self.labels()];
         labels.values.iter().for_each(|&label| is_used[usize::from(label)] = true);
-        let values = |labels: &Cells<Label>| {
-            Cells::from_fn(layout.size, |position| match layout.locate(position) {
-                (cell, _) if labels[cell] == OPEN => self.names.len() as u32,
-                (cell, offset) => self.value(labels[cell], offset),
-            })
-        };
         let labels_used = is_used.into_iter().filter(|&used| used).count();
         Ok(Synthesis {
             cells: values(&labels),
