@@ -32,6 +32,9 @@ struct Cli {
 enum Action {
     #[command(flatten)]
     Job(Box<Command>),
+    /// Look at a model in a window, and try the jobs on it
+    #[cfg(feature = "viewer")]
+    View(meshkiln_viewer::ViewArgs),
     /// Print the script with which a shell completes commands and options
     Completions {
         #[arg(value_enum, ignore_case = true)]
@@ -50,14 +53,23 @@ fn print_completions(shell: Shell) -> u8 {
 /// `--help` end the process.
 pub fn run(arguments: impl IntoIterator<Item = OsString>) -> u8 {
     let cli = Cli::parse_from(arguments);
-    let command = match cli.action {
-        Action::Job(command) => command,
-        Action::Completions { shell } => return print_completions(shell),
-    };
     let console = Console::new(cli.quiet, cli.json);
     let pool = match cli.runtime.pool() {
         Ok(pool) => pool,
         Err(error) => return console.fail(&format!("--threads: {error}; ask for fewer"), 1),
+    };
+    let command = match cli.action {
+        Action::Job(command) => command,
+        #[cfg(feature = "viewer")]
+        Action::View(args) => {
+            let shown = meshkiln_viewer::run(
+                args,
+                cli.runtime.runtime(Default::default()),
+                pool.current_num_threads(),
+            );
+            return shown.map_or_else(|error| console.fail(&error, 1), |()| 0);
+        }
+        Action::Completions { shell } => return print_completions(shell),
     };
     let runtime = cli.runtime.runtime(console.progress());
     match pool.install(|| command.run(&runtime)) {

@@ -26,7 +26,9 @@ pub struct ReadArgs {
     pub memory: Memory,
 }
 
+/// The options for reading a model with its textures.
 #[derive(Args)]
+#[command(about = None)]
 pub struct TexturedReadArgs {
     #[command(flatten)]
     read: ReadArgs,
@@ -97,21 +99,22 @@ impl ReadArgs {
 }
 
 impl TexturedReadArgs {
+    /// The library's options.
     pub fn options(&self) -> ReadOptions {
         let textures = if self.allow_missing_textures { Textures::IfFound } else { Textures::Required };
         ReadOptions { textures, ..self.read.options() }
     }
 
-    pub fn memory(&self) -> &Memory {
+    pub(crate) fn memory(&self) -> &Memory {
         &self.read.memory
     }
 
-    pub fn memory_mut(&mut self) -> &mut Memory {
+    pub(crate) fn memory_mut(&mut self) -> &mut Memory {
         &mut self.read.memory
     }
 
     /// The animation, if it is named without a moment in it.
-    pub fn whole_animation(&self) -> Option<String> {
+    pub(crate) fn whole_animation(&self) -> Option<String> {
         self.read.animation.clone().filter(|_| self.read.time.is_none())
     }
 }

@@ -19,6 +19,7 @@ mod paint;
 mod runtime;
 mod values;
 
+pub use files::TexturedReadArgs;
 pub use jobs::Command;
 pub use outcome::Outcome;
 pub use runtime::RuntimeArgs;

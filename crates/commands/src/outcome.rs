@@ -1,7 +1,7 @@
 use std::path::Path;
 
 use indicatif::DecimalBytes;
-use meshkiln::Written;
+use meshkiln::{Seconds, Written};
 use serde::Serialize;
 
 /// What a finished command has to tell.
@@ -15,12 +15,14 @@ pub struct Outcome {
     pub errors: Vec<String>,
     /// A few lines for a person. They may hold any text from the model.
     pub summary: Vec<String>,
+    /// The time of each stage, if the job wrote a result.
+    pub seconds: Seconds,
 }
 
 impl Outcome {
     pub(crate) fn new(report: &impl Serialize, warnings: &[String], summary: Vec<String>) -> Self {
         let json = serde_json::to_string(report).expect("reports are plain data");
-        Self { json, warnings: warnings.to_vec(), errors: Vec::new(), summary }
+        Self { json, warnings: warnings.to_vec(), errors: Vec::new(), summary, seconds: Seconds::default() }
     }
 
     /// For a job that wrote `output`, with its size and the times added to `summary`.
@@ -32,6 +34,11 @@ impl Outcome {
         let times = written.seconds.0.iter().map(|(stage, seconds)| format!("{stage} {seconds:.2} s"));
         summary.push(format!("wrote {} ({})", output.display(), DecimalBytes(written.bytes)));
         summary.push(times.collect::<Vec<_>>().join(", "));
-        Self::new(written, &written.warnings, summary)
+        Self { seconds: written.seconds.clone(), ..Self::new(written, &written.warnings, summary) }
+    }
+
+    /// The summary without its last lines, which tell what was written and how long it took.
+    pub fn findings(&self) -> &[String] {
+        &self.summary[..self.summary.len() - if self.seconds.0.is_empty() { 0 } else { 2 }]
     }
 }

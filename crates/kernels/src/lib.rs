@@ -48,10 +48,10 @@ mod portable {
 use glam::{UVec4, Vec2, Vec4};
 pub use interface::{Binding, BindingKind, Kernel, Paged, Resource, Slot};
 pub use portable::{
-    atlas::*, bake::*, bsdf::*, bvh::*, camera::*, display::*, element::*, film::*, ggx::*, ground::*, inspect::*, layers::*, lights::*,
-    lobes::*, material::*, maths::*, path::*, pixel::*, preview::*, probe::*, projection::*, sequence::*,
-    shot::*, signals::*, spatial::*, surface::*, survey::*, temporal::*, texture::*, triangle::*,
-    voxel_look::*, voxels::*, world::*,
+    atlas::*, bake::*, bsdf::*, bvh::*, camera::*, display::*, element::*, film::*, ggx::*, ground::*,
+    inspect::*, layers::*, lights::*, lobes::*, material::*, maths::*, path::*, pixel::*, preview::*,
+    probe::*, projection::*, sequence::*, shot::*, signals::*, spatial::*, surface::*, survey::*,
+    temporal::*, texture::*, triangle::*, voxel_look::*, voxels::*, world::*,
 };
 
 /// Every kernel, as one WGSL module.

@@ -10,7 +10,7 @@ use serde::Serialize;
 
 use crate::memory::Memory;
 use crate::{
-    BakeOptions, BakeReport, Error, LooseMap, Paint, RemeshOptions, RemeshReport, Runtime, Seconds,
+    BakeOptions, BakeReport, Error, LooseMap, Paint, RemeshOptions, RemeshReport, Remesher, Runtime, Seconds,
     UnwrapOptions, UnwrapReport,
 };
 
@@ -60,6 +60,28 @@ impl Files {
         })
     }
 
+    /// [`Files::remesh`] on the scene of `remesher`, from the stages that it has kept.
+    pub fn remesh_again(
+        &self,
+        remesher: &mut Remesher,
+        options: &RemeshOptions,
+        runtime: &Runtime,
+    ) -> Result<Written<RemeshReport>, Error> {
+        let mut files = self.for_remeshed();
+        files.write.inputs.extend_from_slice(&remesher.scene().source.files);
+        files.run_with(&[], |_, write| {
+            let (result, report) = remesher.remesh(options, runtime)?;
+            self.add_loose_maps(&report.paint.loose_maps, write)?;
+            Ok((result, report.seconds.clone(), report))
+        })
+    }
+
+    fn for_remeshed(&self) -> Self {
+        let mut files = self.for_baked_maps();
+        files.write.exact_positions = true;
+        files
+    }
+
     /// Reads the source of a remeshing `job`, and writes its result and its loose maps.
     pub(crate) fn remesh_with<R>(
         &self,
@@ -70,9 +92,7 @@ impl Files {
     ) -> Result<Written<R>, Error> {
         options.start(runtime)?;
         let textures = if options.paint.mode == Paint::None { Textures::IfFound } else { self.read.textures };
-        let mut files = self.for_baked_maps();
-        files.write.exact_positions = true;
-        files.run_with(input.map(|input| (input, textures)).as_slice(), |scenes, write| {
+        self.for_remeshed().run_with(input.map(|input| (input, textures)).as_slice(), |scenes, write| {
             let sample = scenes.is_empty().then(crate::sample);
             let (result, seconds, paint, report) = job(sample.as_ref().unwrap_or_else(|| &scenes[0]), write)?;
             self.add_loose_maps(&paint.loose_maps, write)?;

@@ -74,7 +74,10 @@ pub use pairing::Pairing;
 pub use remesh::{
     LodsReport, Quality, RemeshOptions, RemeshReport, Remesher, remesh, remesh_lods, with_lods,
 };
-pub use render::{Aspect, Glance, LiveScene, Settling, Flight, Lighting, RenderOptions, RenderReport, Rendered, Streamed, render, render_each};
+pub use render::{
+    Aspect, Flight, Glance, Lighting, LiveScene, RenderOptions, RenderReport, Rendered, Settling, Streamed,
+    render, render_each,
+};
 pub use runtime::{DeviceChoice, Runtime};
 pub use sample::sample;
 pub use simplify::{SimplifyOptions, SimplifyReport, simplify};

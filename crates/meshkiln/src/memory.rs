@@ -11,6 +11,7 @@ use meshkiln_geometry::Cells;
 use meshkiln_scene::{Pixels, Radiance, Scene, Surface, VoxelObject};
 use meshkiln_voxel::Tree;
 
+use crate::synth::Example;
 use crate::{Error, LooseMap, Rendered};
 
 /// A scene, with all that is needed to write it as its job would have.
@@ -85,13 +86,30 @@ pub struct Kept {
 pub struct Memory {
     inputs: Arc<HashMap<PathBuf, Held>>,
     kept: Option<Arc<Mutex<Kept>>>,
+    pub(crate) watcher: Option<Watcher>,
+}
+
+type Watch = dyn Fn(&Example, &Cells<u32>) + Send + Sync;
+
+#[derive(Clone)]
+pub(crate) struct Watcher(pub Arc<Watch>);
+
+impl std::fmt::Debug for Watcher {
+    fn fmt(&self, formatter: &mut std::fmt::Formatter) -> std::fmt::Result {
+        formatter.write_str("Watcher")
+    }
 }
 
 impl Memory {
     /// Holds `inputs` under paths whose extensions suit them. If it `keeps`, the result is not written, and
     /// [`Memory::take`] has it afterwards.
     pub fn new(inputs: HashMap<PathBuf, Held>, keeps: bool) -> Self {
-        Self { inputs: Arc::new(inputs), kept: keeps.then(Arc::default) }
+        Self { inputs: Arc::new(inputs), kept: keeps.then(Arc::default), watcher: None }
+    }
+
+    /// Shows `watcher` a synthesis from time to time, and its result. An undecided cell has the value after the last.
+    pub fn watched_by(self, watcher: impl Fn(&Example, &Cells<u32>) + Send + Sync + 'static) -> Self {
+        Self { watcher: Some(Watcher(Arc::new(watcher))), ..self }
     }
 
     /// Whether results stay here.

@@ -45,7 +45,13 @@ impl Runtime {
 
     /// A runtime with the same GPU and seed, for a job that reports to `progress`.
     pub fn with_progress(&self, progress: Progress) -> Self {
-        Self { progress, seed: self.seed, choice: self.choice, gpu: self.gpu.clone(), starting: OnceLock::new() }
+        Self {
+            progress,
+            seed: self.seed,
+            choice: self.choice,
+            gpu: self.gpu.clone(),
+            starting: OnceLock::new(),
+        }
     }
 
     /// The device that was asked for.

@@ -103,7 +103,9 @@ impl Renderer {
     fn begin(&mut self, stage: &Stage, view: &View) -> View {
         self.frames += 1;
         let light_changes = self.lighting.replace(stage.lighting()) != Some(stage.lighting());
-        for Plate { lit, sharp, denoiser } in [Some(&mut self.scene), self.ground.as_mut()].into_iter().flatten() {
+        for Plate { lit, sharp, denoiser } in
+            [Some(&mut self.scene), self.ground.as_mut()].into_iter().flatten()
+        {
             sharp.iter_mut().chain([lit]).for_each(Film::rewind);
             denoiser.iter_mut().for_each(|denoiser| denoiser.light_changes = light_changes);
         }
@@ -119,8 +121,11 @@ impl Renderer {
         report: &dyn Fn(f32) -> Result<(), Error>,
     ) -> Result<u64, Error> {
         let (options, frame) = (&self.options, stage.world().frame());
-        let enough =
-            Enough { noise: options.noise, time: options.seconds.map(|seconds| (Instant::now(), seconds)), pause };
+        let enough = Enough {
+            noise: options.noise,
+            time: options.seconds.map(|seconds| (Instant::now(), seconds)),
+            pause,
+        };
         let seed = (options.seed ^ (options.seed >> 32)) as u32 ^ (self.frames - 1).wrapping_mul(0x9e37_79b9);
         let sharp_samples = options.sharp_samples().unwrap_or(0);
         let most_samples = options.samples.max(sharp_samples);
@@ -142,8 +147,11 @@ impl Renderer {
             active: &[],
         };
         if let Some(ground) = &mut self.ground {
-            let brief =
-                Enough { noise: None, time: enough.time.map(|(start, seconds)| (start, seconds / 5.0)), pause };
+            let brief = Enough {
+                noise: None,
+                time: enough.time.map(|(start, seconds)| (start, seconds / 5.0)),
+                pause,
+            };
             ground
                 .lit
                 .expose(stage, shot(options.size, options.samples.min(256), 0), brief, &|_| report(0.0))?;

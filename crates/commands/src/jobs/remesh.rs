@@ -2,7 +2,7 @@ use std::path::PathBuf;
 
 use clap::Args;
 use meshkiln::folders::{FolderJob, Job};
-use meshkiln::{Error, Length, RemeshOptions, RemeshReport, Runtime};
+use meshkiln::{Error, Length, RemeshOptions, RemeshReport, Remesher, Runtime};
 
 use crate::Outcome;
 use crate::files::FileArgs;
@@ -116,6 +116,17 @@ impl Remesh {
     pub fn folder_job(&self) -> FolderJob {
         let job = Job::Remesh { options: self.options(), lods: self.lods.clone(), together: self.msft_lod };
         FolderJob { fail_above: self.fail_above, ..self.folders.job(job, self.files.to(self.output.clone())) }
+    }
+
+    /// [`Remesh::run`] with the scene of `remesher` for its input, from the stages that it has kept. Levels of
+    /// detail are made anew.
+    pub fn run_again(self, remesher: &mut Remesher, runtime: &Runtime) -> Result<Outcome, Error> {
+        if !self.lods.is_empty() {
+            return self.run(runtime);
+        }
+        let options = self.options();
+        let written = self.files.to(self.output.clone()).remesh_again(remesher, &options, runtime)?;
+        Ok(Outcome::written(&written, &self.output, summary(&written.report, &options)))
     }
 
     pub fn run(self, runtime: &Runtime) -> Result<Outcome, Error> {

@@ -96,6 +96,13 @@ impl Stylize {
         }
     }
 
+    /// The library's options, with the sprite read.
+    pub fn options_with_sprite(&self) -> Result<StylizeOptions, Error> {
+        let sprite =
+            self.solids.sprite.as_deref().map(meshkiln::formats::synthesis::read_pixels).transpose()?;
+        Ok(StylizeOptions { sprite: sprite.map(Into::into), ..self.options() })
+    }
+
     pub fn run(self, runtime: &Runtime) -> Result<Outcome, Error> {
         let (files, options) = (self.files.to(self.output.clone()), self.options());
         let written = files.stylize(&self.input, self.solids.sprite.as_deref(), &options, runtime)?;

@@ -125,7 +125,13 @@ impl Inspector<'_> {
             // A smooth normal hides the cells, so their sides are told apart as if by occlusion.
             own.orm -= Vec3A::X * (0.2 * ((((hit.traits >> 4) & 3) + 2) % 3) as f32);
             let plain = Layers::plain();
-            return Patch { look: own, layers: plain, place: Place::nowhere(), flat: voxel.spot.flat, flags: 0 };
+            return Patch {
+                look: own,
+                layers: plain,
+                place: Place::nowhere(),
+                flat: voxel.spot.flat,
+                flags: 0,
+            };
         }
         let width = self.camera.pixel_width(hit.distance);
         let area = 0.5 * width * width * self.stage.world.instances[hit.instance as usize].area_scale;
@@ -176,12 +182,18 @@ impl Inspector<'_> {
         if patch.flags & UNLIT != 0 || patch.look.alpha == 0.0 {
             return patch.look.emissive;
         }
-        let bsdf =
-            self.stage.albedos.bsdf(&patch.look, &patch.layers, patch.flags, patch.flat, patch.place.side, wo);
+        let bsdf = self.stage.albedos.bsdf(
+            &patch.look,
+            &patch.layers,
+            patch.flags,
+            patch.flat,
+            patch.place.side,
+            wo,
+        );
         let normal = patch.look.normal;
         let mirrored = normal * (2.0 * normal.dot(wo)) - wo;
-        let mut light =
-            bsdf.diffuse_albedo * room_light(normal, 1.0) + bsdf.specular_albedo * room_light(mirrored, orm.y);
+        let mut light = bsdf.diffuse_albedo * room_light(normal, 1.0)
+            + bsdf.specular_albedo * room_light(mirrored, orm.y);
         for lamp in 0..HEAD_LAMPS {
             let response = bsdf.respond(self.camera.head_lamp(lamp));
             light += (response.diffuse + response.specular) * head_lamp_power(lamp);
@@ -231,6 +243,7 @@ impl Inspector<'_> {
         );
         let pixels = gaps.abs() / self.camera.pixel_width(hit.distance);
         let room = (pixels.x + pixels.y + pixels.z) / self.inspection.edges;
-        (0.5 * self.inspection.edges + 0.5 - pixels.min_element()).clamp(0.0, 1.0) * (0.4 + 0.15 * room).min(0.94)
+        (0.5 * self.inspection.edges + 0.5 - pixels.min_element()).clamp(0.0, 1.0)
+            * (0.4 + 0.15 * room).min(0.94)
     }
 }

@@ -116,7 +116,7 @@ impl FolderJob {
         options: &FolderOptions,
         runtime: &Runtime,
     ) -> Result<FolderReport, Error> {
-        let (start, silent) = (Instant::now(), runtime.silenced());
+        let (start, silent) = (Instant::now(), runtime.with_progress(runtime.progress.silenced()));
         self.check(&silent)?;
         if !inputs.iter().any(|input| input.exists()) {
             return Err(Error::NoModels(inputs.first().cloned().unwrap_or_default()));

@@ -61,6 +61,11 @@ impl<'a> Remesher<'a> {
         Self { is_for_one_run: true, ..Self::new(scene) }
     }
 
+    /// What it remeshes.
+    pub fn scene(&self) -> &'a Scene {
+        self.scene
+    }
+
     /// [`remesh`](crate::remesh).
     pub fn remesh(
         &mut self,

@@ -145,7 +145,8 @@ impl LiveScene {
             None => {
                 let lighting = lighting.cloned().unwrap_or_default();
                 let sky = Arc::new(lighting.sky());
-                let stage = |device| Ok(Stage::new(self.world.clone(), sky.clone(), self.lamps.clone(), device)?);
+                let stage =
+                    |device| Ok(Stage::new(self.world.clone(), sky.clone(), self.lamps.clone(), device)?);
                 // The device may be another one now.
                 self.renderers = [None, None];
                 (self.runtime.on_device(u64::MAX, stage)?, lighting)
@@ -196,7 +197,12 @@ impl LiveScene {
 
     /// The next path-traced frame of a camera that moves: one sample for each pixel, and both denoiser passes if
     /// `options` has them. Their camera, their size and their frames are ignored.
-    pub fn trace_moving(&mut self, view: &View, size: UVec2, options: &RenderOptions) -> Result<Pixels, Error> {
+    pub fn trace_moving(
+        &mut self,
+        view: &View,
+        size: UVec2,
+        options: &RenderOptions,
+    ) -> Result<Pixels, Error> {
         let (stage, renderer) = self.prepare(view, size, options, false)?;
         renderer.trace(stage, view, &Progress::none(), |done| done)?;
         self.develop(options, false)

@@ -137,7 +137,8 @@ impl Lighting {
 impl RenderOptions {
     /// How far the sky is turned for `view`, in radians.
     pub(super) fn sky_turn(&self, view: &View) -> f64 {
-        self.environment_rotation.to_radians() + if self.lighting == Lighting::Studio { view.bearing() } else { 0.0 }
+        self.environment_rotation.to_radians()
+            + if self.lighting == Lighting::Studio { view.bearing() } else { 0.0 }
     }
 
     /// What the light of `picture` is multiplied by.
@@ -180,6 +181,11 @@ impl RenderOptions {
             self.moving_frames().unwrap_or(1),
         );
         stage::Options { ground: self.ground.then_some(0.0), ..options }.memory_needed()
+    }
+
+    /// Refuses what is wrong whatever the model.
+    pub fn check(&self) -> Result<(), Error> {
+        self.start(&Runtime::new(crate::DeviceChoice::Cpu, Default::default()))
     }
 
     /// Refuses what is wrong whatever the model, and starts the GPU if the job will need it.

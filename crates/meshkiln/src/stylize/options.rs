@@ -127,21 +127,21 @@ impl StylizeOptions {
 
     /// What stands at each sample, for a camera at `eye`, which is relative to the cloud's origin.
     pub fn elements(&self, eye: Vec3) -> Elements {
-    Elements {
-        shape: match (self.style, &self.sprite) {
-            (Style::Cubes, _) => Shape::Cube,
-            (_, Some(_)) => Shape::Sprite,
-            (_, None) => Shape::Quad,
-        },
-        orientation: match self.facing() {
-            Facing::Camera => Orientation::Towards(eye),
-            Facing::Upright => Orientation::UprightTowards(eye),
-            Facing::Surface => Orientation::Surface,
-            Facing::Axes => Orientation::Axes,
-        },
-        shade: self.shade(),
+        Elements {
+            shape: match (self.style, &self.sprite) {
+                (Style::Cubes, _) => Shape::Cube,
+                (_, Some(_)) => Shape::Sprite,
+                (_, None) => Shape::Quad,
+            },
+            orientation: match self.facing() {
+                Facing::Camera => Orientation::Towards(eye),
+                Facing::Upright => Orientation::UprightTowards(eye),
+                Facing::Surface => Orientation::Surface,
+                Facing::Axes => Orientation::Axes,
+            },
+            shade: self.shade(),
+        }
     }
-}
 
     pub(super) fn stage_placement(&self) -> stage::Placement {
         let count = self.count.unwrap_or(if self.style == Style::Points { 100_000 } else { 20_000 }) as usize;

@@ -19,6 +19,8 @@ use crate::{Error, Seconds, Written};
 
 /// The most frames of an animation.
 const FRAMES: usize = 96;
+/// The cells of all the frames that are taken only to be watched.
+const WATCHED_CELLS: usize = 1 << 25;
 
 /// How far apart Merrell's loaders put cells.
 const MODEL_CELL: f64 = 10.0;
@@ -106,8 +108,15 @@ impl Files {
             example.check_output(path, example.output_size(&request), &write)?;
         }
 
-        let result = seconds.time("solve", || example.synthesise(&request, progress));
+        if self.memory.watcher.is_some() && self.animation.is_none() {
+            let cells = example.output_size(&request).into_iter().fold(1, usize::saturating_mul);
+            request.solver.frames = (WATCHED_CELLS / cells.max(1)).clamp(2, FRAMES);
+        }
+        let show =
+            |cells: &Cells<u32>| self.memory.watcher.iter().for_each(|watcher| watcher.0(&example, cells));
+        let result = seconds.time("solve", || example.synthesise_watched(&request, progress, &show));
         let result = result.map_err(|error| Failure::in_file(input, error))?;
+        show(&result.cells);
         let bytes = seconds.time("write", || {
             let outputs = outputs.iter().map(|path| example.save(path, &result.cells, kit.as_ref(), &write));
             let animate =

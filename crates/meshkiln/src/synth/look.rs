@@ -88,6 +88,10 @@ impl Example {
 
     /// The tiles that [`Example::flat`] refers to. An animation has one more, for undecided cells.
     pub(super) fn mosaic(&self, is_animated: bool) -> Mosaic {
+        Mosaic::new(&self.tiles(is_animated))
+    }
+
+    fn tiles(&self, is_animated: bool) -> Vec<Pixels> {
         let mut tiles = match &self.look {
             Look::Picture(tiles) | Look::Tiles(tiles) => tiles.clone(),
             _ => {
@@ -106,7 +110,32 @@ impl Example {
         if is_animated {
             tiles.push(Pixels { rgba: vec![UNDECIDED; tiles[0].rgba.len()], ..tiles[0] });
         }
-        Mosaic::new(&tiles)
+        tiles
+    }
+
+    /// Whether its outputs are pictures or maps, and not models.
+    pub fn is_flat(&self) -> bool {
+        self.height.is_none()
+    }
+
+    /// How each value looks in [`Example::picture`].
+    pub fn swatches(&self) -> Vec<Pixels> {
+        let shades = if self.is_flat() { 1 } else { SHADES };
+        self.tiles(false).into_iter().skip(shades - 1).step_by(shades).collect()
+    }
+
+    /// An output, finished or not, as a picture of at most `most` pixels a side. A model is seen from above.
+    pub fn picture(&self, cells: &Cells<u32>, most: u32) -> Pixels {
+        let (tiles, flat, tile) = (self.tiles(true), self.flat(cells), self.tile_size());
+        let full = [0, 1].map(|axis| flat.size[axis] * tile[axis]);
+        let step = full[0].max(full[1]).div_ceil(most.max(1) as usize).max(1);
+        let [width, height] = full.map(|side| side.div_ceil(step));
+        let pixel = |index: usize| {
+            let (x, y) = (index % width * step, index / width * step);
+            let number = flat[[x / tile[0], y / tile[1], 0]] as usize;
+            tiles[number].rgba[y % tile[1] * tile[0] + x % tile[0]]
+        };
+        Pixels { width: width as u32, height: height as u32, rgba: (0..width * height).map(pixel).collect() }
     }
 
     /// One layer of tile numbers: the cells themselves, or what is seen of them from above.

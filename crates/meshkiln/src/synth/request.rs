@@ -89,7 +89,7 @@ impl Example {
 
     /// Makes an output, or says whether that is impossible or was given up, and where the rules conflict.
     pub fn synthesise(&self, request: &Request, progress: &Progress) -> Result<Synthesis, Error> {
-        self.synthesise_watched(request, progress, None)
+        self.synthesise_watched(request, progress, &|_| ())
     }
 
     /// [`Example::synthesise`], showing `watcher` each of [`Synthesis::frames`] as it is taken, except for a chunk.
@@ -97,7 +97,7 @@ impl Example {
         &self,
         request: &Request,
         progress: &Progress,
-        watcher: Option<&(dyn Fn(Cells<u32>) + Sync)>,
+        watcher: &(dyn Fn(&Cells<u32>) + Sync),
     ) -> Result<Synthesis, Error> {
         let layout = Layout::new(
             self,
@@ -122,7 +122,7 @@ impl Example {
                 (cell, offset) => self.value(labels[cell], offset),
             })
         };
-        let show = |labels: &Cells<Label>| watcher.into_iter().for_each(|watch| watch(values(labels)));
+        let show = |labels: &Cells<Label>| watcher(&values(labels));
         let solved = match (request.chunk, &request.base) {
             (None, None) => synth::solve_watched(&problem, &request.solver, progress, &show),
             (None, Some(_)) => return Err(Error::option("base", "is for an endless world; add --chunk")),

@@ -1,0 +1,151 @@
+//! Each mode, on a model whose looks are known.
+
+use std::collections::HashSet;
+
+use eframe::egui::{Color32, ColorImage};
+use meshkiln::geometry::shapes::grid;
+use meshkiln::glam::{Vec3, Vec4};
+use meshkiln::scene::{Material, Mesh, Node, Primitive};
+use meshkiln::{DeviceChoice, Scene, formats, sample};
+
+use crate::user::User;
+
+/// A square that faces +z.
+fn square() -> Scene {
+    let mesh = grid(1, 1, |uv| uv.extend(0.0));
+    let uvs = mesh.positions.iter().map(|position| position.truncate()).collect();
+    let (positions, indices) = (mesh.positions, mesh.triangles.concat());
+    let primitive =
+        Primitive { positions, indices, uv_sets: vec![uvs], material: Some(0), ..Primitive::default() };
+    let (base_colour, emissive) = (Vec4::new(1.0, 0.216, 0.0, 1.0), Vec3::new(0.0, 0.0, 0.0513));
+    Scene {
+        nodes: vec![Node { mesh: Some(0), ..Node::default() }],
+        roots: vec![0],
+        meshes: vec![Mesh { primitives: vec![primitive], ..Mesh::default() }],
+        materials: vec![Material {
+            base_colour,
+            emissive,
+            roughness: 0.6,
+            metallic: 0.2,
+            ..Material::default()
+        }],
+        ..Scene::default()
+    }
+}
+
+/// Beside the square's diagonals.
+fn off_centre(picture: &ColorImage) -> [u8; 3] {
+    let [r, g, b, _] = picture[(picture.width() * 3 / 4, picture.height() / 2)].to_array();
+    [r, g, b]
+}
+
+/// The pixels that are not the backdrop.
+fn drawn(picture: &ColorImage) -> Vec<Color32> {
+    picture.pixels.iter().copied().filter(|&pixel| pixel != picture.pixels[0]).collect()
+}
+
+fn surfaces(device: DeviceChoice) {
+    let mut user = User::new(Some(&square()), device);
+    let [r, g, b] = off_centre(&user.picture(0).unwrap());
+    assert!(r > g && g > b && r > 150, "shaded orange is {r} {g} {b}");
+    let maps = [
+        ("Base colour", [255, 128, 0]),
+        ("Normal map", [128, 128, 255]),
+        ("Occlusion", [255; 3]),
+        ("Shading normals", [128, 128, 255]),
+        ("Roughness", [153; 3]),
+        ("Metallic", [51; 3]),
+        ("Emissive", [0, 0, 64]),
+    ];
+    for (map, expected) in maps {
+        user.choose("Map", map);
+        let found = off_centre(&user.picture(0).unwrap());
+        assert!(
+            found.iter().zip(expected).all(|(found, expected)| found.abs_diff(expected) <= 1),
+            "{map} is {found:?}"
+        );
+    }
+
+    user.click("Wireframe");
+    let picture = user.picture(0).unwrap();
+    let (clay, row) = (
+        off_centre(&picture)[0],
+        &picture.pixels[picture.height() / 2 * picture.width()..][..picture.width()],
+    );
+    let bright_runs =
+        row.chunk_by(|a, b| (a.r() == clay) == (b.r() == clay)).filter(|run| run[0].r() == clay);
+    assert_eq!(bright_runs.count(), 2, "one edge lies between the two triangles");
+    user.click("UV checker");
+    let hues = drawn(&user.picture(0).unwrap())
+        .into_iter()
+        .map(|pixel| [pixel.r() > pixel.g(), pixel.g() > pixel.b(), pixel.b() > pixel.r()]);
+    assert!(hues.collect::<HashSet<_>>().len() >= 6);
+
+    user.click("Voxels");
+    let [r, g, b] = off_centre(&user.picture(1).unwrap());
+    assert!(r > g && g > b, "orange voxels are {r} {g} {b}");
+}
+
+#[test]
+fn surface_modes_show_the_known_values() {
+    surfaces(DeviceChoice::Cpu);
+}
+
+#[test]
+#[ignore = "needs a Vulkan driver"]
+fn so_they_do_on_a_gpu() {
+    surfaces(DeviceChoice::Gpu);
+}
+
+#[test]
+#[ignore = "needs a Vulkan driver"]
+fn each_style_is_drawn_and_exported() {
+    let (mut user, mut pictures) = (User::new(Some(&square()), DeviceChoice::Cpu), Vec::new());
+    for style in ["Points", "Lines", "Normals", "Quads", "Cubes"] {
+        user.choose("Style", style);
+        let picture = user.picture(1).unwrap();
+        let orange =
+            drawn(&picture).into_iter().filter(|pixel| pixel.r() > pixel.g() && pixel.g() > pixel.b());
+        assert!(orange.count() > 4 && !pictures.contains(&picture), "{style}");
+        pictures.push(picture);
+        assert_eq!(user.text("--eye").is_some(), style == "Quads");
+        user.export_and_compare();
+    }
+}
+
+fn mean_difference(picture: &ColorImage, other: &[[u8; 4]]) -> f32 {
+    assert_eq!(picture.pixels.len(), other.len());
+    let differences = picture.pixels.iter().zip(other).map(|(a, b)| f32::from(a.g().abs_diff(b[1])));
+    differences.sum::<f32>() / other.len() as f32
+}
+
+fn path_tracing(device: DeviceChoice) {
+    let mut user = User::new(Some(&sample()), device);
+    user.click("Path traced");
+    let samples =
+        |user: &User| user.text("Settled after").unwrap().split(' ').nth(2).unwrap().parse::<u32>().unwrap();
+    let (usual, denoised) = (samples(&user), user.picture(0).unwrap());
+    let rendered = formats::synthesis::read_pixels(&user.run_shown_command()).unwrap();
+    assert!(mean_difference(&denoised, &rendered.rgba) < 0.5);
+
+    user.enter("Noise", "0.1");
+    user.wait();
+    assert!(samples(&user) < usual && usual < 4096, "{} and {usual} samples", samples(&user));
+    let smooth = mean_difference(&user.picture(0).unwrap(), &rendered.rgba);
+    user.click("Spatial denoiser");
+    user.assert_reads("--denoise temporal");
+    assert!(mean_difference(&user.picture(0).unwrap(), &rendered.rgba) > smooth);
+    user.click("Temporal denoiser");
+    user.assert_reads("--denoise none");
+}
+
+#[test]
+fn a_traced_picture_settles_on_what_its_command_renders() {
+    path_tracing(DeviceChoice::Cpu);
+}
+
+#[test]
+#[ignore = "needs a Vulkan driver"]
+fn so_it_does_on_a_gpu() {
+    path_tracing(DeviceChoice::Gpu);
+}
