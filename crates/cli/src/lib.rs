@@ -2,6 +2,8 @@
 //! Python package can install the same command.
 
 mod console;
+#[cfg(unix)]
+mod signals;
 
 use std::ffi::OsString;
 use std::io::Write;
@@ -54,6 +56,10 @@ fn print_completions(shell: Shell) -> u8 {
 pub fn run(arguments: impl IntoIterator<Item = OsString>) -> u8 {
     let cli = Cli::parse_from(arguments);
     let console = Console::new(cli.quiet, cli.json);
+    #[cfg(unix)]
+    if let Err(error) = signals::tidy_up_when_stopped() {
+        return console.fail(&format!("cannot listen for Ctrl-C: {error}"), 1);
+    }
     let pool = match cli.runtime.pool() {
         Ok(pool) => pool,
         Err(error) => return console.fail(&format!("--threads: {error}; ask for fewer"), 1),

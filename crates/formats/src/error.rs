@@ -122,6 +122,14 @@ pub enum ImageError {
         /// Rows.
         height: u32,
     },
+    /// Its pixels do not fit in memory.
+    #[error("image `{name}` needs about {} MB of memory, which the system refuses; scale it down", bytes >> 20)]
+    NoRoom {
+        /// The image's name.
+        name: String,
+        /// What decoding it takes.
+        bytes: usize,
+    },
     /// The encoder refused it.
     #[error("image `{name}` cannot be encoded: {cause}; try another --texture-format")]
     Unencodable {

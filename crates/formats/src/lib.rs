@@ -23,8 +23,10 @@ mod ply;
 mod polygon;
 mod read;
 mod stl;
+mod strays;
 pub mod synthesis;
 mod text;
+mod unfinished;
 mod values;
 pub mod vox;
 pub mod voxels;
@@ -38,4 +40,5 @@ pub use images::{
     encode_deep_png, encode_exr, encode_png, image_header, read_environment,
 };
 pub use read::{Moment, ReadOptions, Textures, Up, missing_references, read, scene_of_mesh};
+pub use unfinished::abandon_writes;
 pub use write::{TextureFormat, WriteOptions, WriteReport, check_output, write};

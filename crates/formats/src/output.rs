@@ -7,16 +7,15 @@ use std::fs::File;
 use std::io::{self, BufWriter, Write};
 use std::path::{Path, PathBuf};
 
-use tempfile::{NamedTempFile, TempPath};
-
 use crate::assets::folder_of;
+use crate::unfinished::Unfinished;
 use crate::{WriteFault, WriteReport};
 
 /// A model's file, and those that go beside it.
 pub(crate) struct Output<'a> {
     target: &'a Path,
     inputs: Vec<&'a Path>,
-    staged: Vec<(TempPath, PathBuf)>,
+    staged: Vec<(Unfinished, PathBuf)>,
 }
 
 impl<'a> Output<'a> {
@@ -45,13 +44,12 @@ impl<'a> Output<'a> {
 
     /// Renames what was staged into place.
     pub fn put_in_place(self) -> Result<WriteReport, WriteFault> {
-        let mut report = WriteReport::default();
-        for (file, path) in self.staged {
-            report.bytes += file.metadata()?.len();
-            file.persist(&path).map_err(|failure| failure.error)?;
-            report.files.push(path);
-        }
-        Ok(report)
+        let bytes = Unfinished::put_in_place(&self.staged)?;
+        Ok(WriteReport {
+            files: self.staged.into_iter().map(|(_, path)| path).collect(),
+            bytes,
+            dropped: Vec::new(),
+        })
     }
 
     /// Writes a file named as the target, with `ending` for its extension, and returns that name.
@@ -73,16 +71,16 @@ impl<'a> Output<'a> {
         path: PathBuf,
         content: impl FnOnce(&mut BufWriter<&File>) -> io::Result<()>,
     ) -> Result<(), WriteFault> {
-        let file = self.create(&path)?;
-        let mut writer = BufWriter::with_capacity(1 << 18, file.as_file());
+        let (file, unfinished) = self.create(&path)?;
+        let mut writer = BufWriter::with_capacity(1 << 18, &file);
         content(&mut writer)?;
         writer.flush()?;
         drop(writer);
-        self.staged.push((file.into_temp_path(), path));
+        self.staged.push((unfinished, path));
         Ok(())
     }
 
-    fn create(&self, path: &Path) -> Result<NamedTempFile, WriteFault> {
+    fn create(&self, path: &Path) -> Result<(File, Unfinished), WriteFault> {
         if path.is_dir() {
             return Err(WriteFault::IsFolder(path.to_owned()));
         }
@@ -91,8 +89,6 @@ impl<'a> Output<'a> {
         if let Some(input) = self.inputs.iter().find(replaced) {
             return Err(WriteFault::ReplacesInput(input.to_path_buf()));
         }
-        // Opened as any new file is, since a temporary file's own permissions are private.
-        let create = |path: &Path| File::create_new(path);
-        Ok(tempfile::Builder::new().prefix(".meshkiln-").make_in(folder_of(path), create)?)
+        Ok(Unfinished::create_in(folder_of(path))?)
     }
 }

@@ -9,6 +9,7 @@ use rayon::prelude::*;
 
 use crate::assets::Assets;
 use crate::plain::{give_plain_materials, plain_scene};
+use crate::strays::{bounds, drop_strays};
 use crate::values::unit_normals;
 use crate::{Format, ReadError, ReadFault, fbx, gltf, obj, ply, stl, voxels};
 
@@ -162,6 +163,14 @@ pub fn scene_of_mesh(
 fn tidy(scene: &mut Scene) -> Result<(), meshkiln_scene::Error> {
     scene.validate()?;
     scene.remove_unused_images();
+    let strays: usize =
+        scene.meshes.par_iter_mut().flat_map(|mesh| &mut mesh.primitives).map(drop_strays).sum();
+    if strays > 0 {
+        scene
+            .source
+            .warnings
+            .push(format!("unused vertices are left out, since some lie far from the model: {strays}"));
+    }
     for primitive in scene.meshes.iter_mut().flat_map(|mesh| &mut mesh.primitives) {
         if primitive.normals.iter().all(|&normal| normal == Vec3::ZERO) {
             primitive.normals = Vec::new();
@@ -174,7 +183,7 @@ fn tidy(scene: &mut Scene) -> Result<(), meshkiln_scene::Error> {
 
 fn origin_of(scene: &Scene) -> DVec3 {
     let primitives: Vec<_> = scene.meshes.iter().flat_map(|mesh| &mesh.primitives).collect();
-    let blocks = primitives.par_iter().flat_map(|primitive| primitive.positions.par_chunks(1 << 16));
-    let bounds = blocks.map(|block| Bounds::of(block.iter().copied())).reduce_with(Bounds::union);
+    let filled = primitives.into_par_iter().filter(|primitive| !primitive.positions.is_empty());
+    let bounds = filled.map(bounds).reduce_with(Bounds::union);
     bounds.map_or(DVec3::ZERO, |bounds| origin_for(bounds.min.as_dvec3(), bounds.max.as_dvec3()))
 }

@@ -9,8 +9,13 @@ use meshkiln_trace::PackedWorld;
 use meshkiln_voxel::Streams;
 use serde::Serialize;
 
+use crate::capacity::{check_memory, check_triangles};
 use crate::voxels::slimmed;
 use crate::{Error, Runtime, Seconds, world};
+
+/// What a pixel takes while its view is compared, and what it keeps for a sheet.
+const BYTES_A_PIXEL: u64 = 128;
+const BYTES_A_SHEET_PIXEL: u64 = 96;
 
 /// How to compare.
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -80,6 +85,8 @@ pub fn compare(
     runtime: &Runtime,
 ) -> Result<(Option<Picture>, CompareReport), Error> {
     options.looks().check()?;
+    let kept = if options.sheet { u64::from(options.views) } else { 0 };
+    check_memory("size", u64::from(options.size).pow(2) * (BYTES_A_PIXEL + kept * BYTES_A_SHEET_PIXEL))?;
     let mut report =
         CompareReport { triangles: [a, b].map(Scene::triangle_count), ..CompareReport::default() };
     let pair = report.seconds.time("prepare", || Pair::of(a, b))?;
@@ -117,7 +124,7 @@ struct Pair {
 impl Pair {
     fn of(a: &Scene, b: &Scene) -> Result<Self, Error> {
         let hull = |scene: &Scene| {
-            let hull = || match scene.validate().and_then(|()| scene.check_triangle_limit())? {
+            let hull = || match scene.validate().map_err(Error::from).and_then(|()| check_triangles(scene))? {
                 0 => Err(Error::NoTriangles("compare")),
                 _ => Ok(scene.hull()?),
             };

@@ -1,5 +1,6 @@
 use std::path::PathBuf;
 
+use meshkiln_scene::{Primitive, Topology};
 use meshkiln_voxel::Error::Fetch;
 
 /// Why a job failed. Nothing has been written when one does.
@@ -63,6 +64,9 @@ pub enum Error {
     /// The job needs triangles.
     #[error("there are no triangles to {0}; the model is empty, or has only points and lines")]
     NoTriangles(&'static str),
+    /// The job needs triangles, and was given a point cloud.
+    #[error("{0}; to get a surface from points, run `meshkiln voxelize` and use its result")]
+    OnlyPoints(Box<Self>),
     /// The job needs something to draw.
     #[error("there is nothing to {0}; the model is empty")]
     Empty(&'static str),
@@ -88,7 +92,11 @@ pub enum Error {
 }
 
 fn lower(option: &str) -> String {
-    if option.is_empty() { "use a lighter model".to_owned() } else { format!("lower --{option}") }
+    if option.is_empty() {
+        "use a model with fewer triangles or smaller textures".to_owned()
+    } else {
+        format!("lower --{option}")
+    }
 }
 
 impl Error {
@@ -106,6 +114,11 @@ impl Error {
 
     /// This error, naming the file that `scene` came from if there is one and the model is at fault.
     pub(crate) fn in_file_of(self, scene: &meshkiln_scene::Scene) -> Self {
+        let points = |primitive: &Primitive| usize::from(primitive.topology == Topology::Points);
+        let wants_triangles = matches!(self, Self::NoTriangles(_) | Self::Remesh(_) | Self::Unwrap(_));
+        if wants_triangles && scene.triangle_count() == 0 && scene.count_drawn(points) > 0 {
+            return Self::OnlyPoints(self.into()).in_file_of(scene);
+        }
         match (scene.source.files.first(), &self) {
             (None, _)
             | (_, Self::Option { .. } | Self::InFile { .. } | Self::Cancelled(_) | Self::Memory { .. }) => {

@@ -11,6 +11,7 @@ use meshkiln_scene::{
 use rayon::prelude::*;
 use serde::Serialize;
 
+use crate::capacity::check_triangles;
 use crate::{Error, Seconds};
 
 /// What [`info`] found. Triangles, lines, points and vertices are counted as drawn, with instances expanded.
@@ -155,7 +156,7 @@ pub fn info(scene: &Scene) -> Result<Info, Error> {
         warnings: scene.source.warnings.clone(),
         ..Info::default()
     };
-    match info.seconds.time("flatten", || scene.flatten()) {
+    match info.seconds.time("flatten", || check_triangles(scene).and_then(|_| Ok(scene.flatten()?))) {
         Ok(flat) => {
             info.bounds = bounds(scene, &pose)?;
             info.health = (info.triangles > 0).then(|| info.seconds.time("check", || health(scene, &flat)));

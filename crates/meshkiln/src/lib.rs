@@ -22,6 +22,7 @@
 mod bake;
 mod bake_setup;
 mod camera;
+mod capacity;
 mod compare;
 mod convert;
 mod error;

@@ -14,7 +14,7 @@ use meshkiln_scene::{
 use meshkiln_trace::Arrangement;
 
 use crate::length::Scale;
-use crate::runtime::check_memory;
+use crate::capacity::{check_memory, check_triangles};
 use crate::unwrap::unwrap_scene;
 use crate::{
     AtlasReport, BakeOptions, Error, Length, LooseMap, MapFormat, PaintReport, Runtime, UnwrapOptions, world,
@@ -65,7 +65,7 @@ pub(crate) fn add_light(
 ) -> Result<Option<AtlasReport>, Error> {
     let (paint, light) = (&options.paint, &options.paint.light);
     scene.validate()?;
-    if scene.check_triangle_limit()? == 0 {
+    if check_triangles(scene)? == 0 {
         return Err(Error::NoTriangles("light"));
     }
     separate_copies(scene)?;

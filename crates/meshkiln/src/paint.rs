@@ -10,7 +10,7 @@ use meshkiln_trace::PackedModel;
 use serde::Serialize;
 
 use crate::length::Scale;
-use crate::runtime::check_memory;
+use crate::capacity::check_memory;
 use crate::{Error, Length, LightOptions, LooseMap, Runtime, UnwrapOptions};
 
 /// What a bake holds at its peak for each texel: four maps, their fill and their encoding.

@@ -100,20 +100,3 @@ impl Drop for Runtime {
         drop(self.starting.take().map(JoinHandle::join));
     }
 }
-
-/// The bytes that the system can give, if it says.
-pub(crate) fn free_memory() -> Option<u64> {
-    let mut system = sysinfo::System::new();
-    system.refresh_memory();
-    let free = system.available_memory() + system.free_swap();
-    // A container's file cache counts as used, though it would be given up.
-    let free = system.cgroup_limits().map_or(free, |limits| free.min(limits.total_memory + limits.free_swap));
-    (free > 0).then_some(free)
-}
-
-/// Fails if `needed` bytes, which grow with `option`, are more than the system can give.
-pub(crate) fn check_memory(option: &'static str, needed: u64) -> Result<(), Error> {
-    free_memory()
-        .filter(|&free| needed > free)
-        .map_or(Ok(()), |free| Err(Error::Memory { option, needed, free }))
-}

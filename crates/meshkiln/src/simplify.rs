@@ -8,7 +8,7 @@ use meshkiln_simplify::attributed::{Parts, Reduced, Sight};
 use meshkiln_trace::{PackedModel, Tracer, images_used};
 use serde::Serialize;
 
-use crate::runtime::check_memory;
+use crate::capacity::check_memory;
 use crate::source::decode;
 use crate::{Error, Files, Length, Runtime, Seconds, Written};
 
@@ -98,7 +98,7 @@ fn reduced(
 }
 
 fn sight(scene: &Scene, frame: Frame, parts: &Parts, budget: u64) -> Result<Sight, Error> {
-    check_memory("triangles", scene.triangle_count() * BYTES_A_TRIANGLE)?;
+    check_memory("", scene.triangle_count() * BYTES_A_TRIANGLE)?;
     let placements = scene.placements()?;
     let flat = scene.flatten_placements(&placements, &vec![frame; placements.len()])?;
     let (tracer, images) = rayon::join(

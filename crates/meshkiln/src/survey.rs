@@ -6,7 +6,7 @@ use meshkiln_scene::Scene;
 use rayon::prelude::*;
 
 use crate::bake_setup::{High, Low};
-use crate::runtime::check_memory;
+use crate::capacity::check_memory;
 use crate::{BakeOptions, Error, Length, LooseMap, PaintReport, Runtime};
 
 /// What each map holds for each texel, with its file.

@@ -21,6 +21,7 @@ pub(crate) fn decode_drawn(scene: &Scene) -> Result<Decoded, Error> {
         scene.materials.iter().zip(is_drawn).filter_map(|(material, is_drawn)| is_drawn.then_some(material));
     let mut used: Vec<usize> = materials.flat_map(Material::textures).map(|texture| texture.image).collect();
     used.sort_unstable();
+    used.dedup();
     decode(scene, &used)
 }
 

@@ -53,7 +53,7 @@ impl Sample {
 pub fn spacing(points: impl Iterator<Item = Vec3> + Clone, size: f64) -> f64 {
     // The surface is measured in cells that hold several points each. One passes through 1.5 for each unit of area.
     let count = points.clone().count().max(1) as f64;
-    let cell = 6.0 * size / count.sqrt();
+    let cell = size * (6.0 / count.sqrt()).min(0.2);
     let cells = FxHashSet::from_iter(points.map(|point| (point.as_dvec3() / cell).floor().as_i64vec3()));
     cell * (cells.len() as f64 / 1.5 / count).sqrt()
 }

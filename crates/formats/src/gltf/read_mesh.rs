@@ -10,6 +10,7 @@ use super::read::extras_text;
 use super::schema::{self, Attributes, Document, mode};
 use crate::ReadFault;
 use crate::polygon::strip;
+use crate::strays::renumber;
 use crate::values::unit;
 
 pub fn read_meshes(data: &Data) -> Result<Vec<Mesh>, ReadFault> {
@@ -188,13 +189,4 @@ fn unroll(mode: u32, mut indices: Vec<u32>) -> Option<(Topology, Vec<u32>)> {
     };
     list.truncate(list.len() - list.len() % topology.corners());
     Some((topology, list))
-}
-
-/// Makes `indices` refer to the returned list of the vertices that they use.
-fn renumber(indices: &mut [u32]) -> Vec<u32> {
-    let mut used = indices.to_vec();
-    used.sort_unstable();
-    used.dedup();
-    indices.iter_mut().for_each(|index| *index = used.partition_point(|vertex| vertex < index) as u32);
-    used
 }

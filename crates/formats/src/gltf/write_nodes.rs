@@ -155,7 +155,7 @@ fn camera_json(camera: &Camera) -> Value {
             json!({
                 "yfov": number(fov.max(f32::EPSILON)),
                 "aspectRatio": aspect.filter(|&aspect| aspect > 0.0).map(number),
-                "znear": number(camera.near.max(f32::EPSILON)),
+                "znear": number(camera.near.max(f32::MIN_POSITIVE)),
                 "zfar": far.map(number),
             }),
         ),

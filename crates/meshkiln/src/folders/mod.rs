@@ -33,7 +33,7 @@ use room::Room;
 use serde::Serialize;
 use shelf::{Shelf, at, bench};
 
-use crate::runtime::free_memory;
+use crate::capacity::free_memory;
 use crate::{Error, Runtime, Seconds};
 
 /// The log's name in the output folder, unless another is given.

@@ -12,6 +12,7 @@ use meshkiln_scene::{
     Channel, FlatMesh, Frame, Mesh, Node, Placement, Primitive, Property, Scene, origin_for,
 };
 
+use crate::capacity::check_triangles;
 use crate::{Error, RemeshOptions};
 
 /// The room between parts that are set apart, as a share of the largest.
@@ -110,6 +111,7 @@ impl<'a> Bodies<'a> {
         let deforms =
             !options.is_static && placements.iter().any(|placement| homes[placement.node] != Home::World);
         if !deforms && !options.parts {
+            check_triangles(scene)?;
             let flat = scene.flatten()?;
             let list = vec![Body {
                 home: Home::World,
@@ -175,7 +177,7 @@ impl<'a> Bodies<'a> {
             (placements, numbers) = list.iter().map(|body| body.first).zip(0..).unzip();
             origins = set_apart(&at_rest, &placements);
         } else {
-            scene.check_triangle_limit()?;
+            check_triangles(scene)?;
         }
         for (body, &origin) in list.iter_mut().zip(&origins) {
             let to_world = match body.home {

@@ -13,8 +13,8 @@ use rayon::prelude::*;
 
 use super::importance::{error_weights, texel_density};
 use super::stock::Stock;
+use crate::capacity::check_memory;
 use crate::normals::{with_normals, with_normals_like};
-use crate::runtime::check_memory;
 use crate::unwrap::{chart, with_atlas};
 use crate::{AtlasReport, Error, Paint, PaintOptions, RemeshOptions, RemeshReport};
 

@@ -6,7 +6,7 @@ use glam::{DVec3, UVec2, Vec3};
 use meshkiln_render::{self as stage, Background, MAX_SAMPLES, Pass, Picture, Sky, Tonemap, View};
 use meshkiln_scene::Radiance;
 
-use crate::runtime::check_memory;
+use crate::capacity::check_memory;
 use crate::{CameraOptions, DenoiseOptions, Error, Length, Runtime};
 
 pub(super) const MOST_FRAMES: u32 = 100_000;

@@ -6,7 +6,7 @@ use glam::{DVec2, Mat3, UVec2};
 use meshkiln_scene::{Pose, Posed, Scene, Topology};
 use meshkiln_stylize::{spacing, thickened, thickened_triangles};
 
-use crate::runtime::check_memory;
+use crate::capacity::check_memory;
 use crate::{Error, RenderOptions, world};
 
 /// What a triangle takes as a scene's, flattened, and in the tree.

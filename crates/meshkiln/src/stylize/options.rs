@@ -6,7 +6,7 @@ use glam::{DVec3, Vec3};
 use meshkiln_scene::{MAX_TRIANGLES, Pixels};
 use meshkiln_stylize::{self as stage, Elements, Orientation, Shade, Shape};
 
-use crate::runtime::check_memory;
+use crate::capacity::check_memory;
 use crate::{CameraOptions, Error, Length};
 
 const MOST_DIVISIONS: u32 = 4096;

@@ -9,10 +9,7 @@ use meshkiln_synth::{self as synth, Label, OPEN, Options, Problem, Solution};
 use super::Example;
 use super::problem::Layout;
 use crate::Error;
-use crate::runtime::check_memory;
-
-/// Below this many bytes, asking the system what is free takes longer than many jobs do.
-const LITTLE_MEMORY: u64 = 1 << 27;
+use crate::capacity::check_memory;
 
 /// An edge of the output.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -109,7 +106,7 @@ impl Example {
         let fits = |problem: &Problem| {
             let values = 4 * (2 + 2 * request.solver.frames) * layout.size.iter().product::<usize>();
             let needed = synth::memory_needed(problem, &request.solver) + values as u64;
-            if needed > LITTLE_MEMORY { check_memory("size", needed) } else { Ok(()) }
+            check_memory("size", needed)
         };
         // Constraints take memory themselves, and may also keep the grid from being made in blocks.
         fits(&problem)?;

@@ -9,7 +9,7 @@ use meshkiln_voxelize::{Coverage, Unpainted, sparse_tree};
 
 use super::check_room;
 use super::paint::Painter;
-use crate::runtime::check_memory;
+use crate::capacity::{check_memory, check_triangles};
 use crate::{Error, Runtime, Seconds};
 
 /// Each placement of a primitive whose topology is `wanted`.
@@ -25,7 +25,7 @@ fn placed<'a>(scene: &'a Scene, pose: &'a Pose, wanted: &[Topology]) -> Result<V
 
 /// The box around the triangles and points, if there are any.
 pub(super) fn bounds(scene: &Scene) -> Result<Option<[DVec3; 2]>, Error> {
-    scene.check_triangle_limit()?;
+    check_triangles(scene)?;
     Ok(Posed::bounds(&placed(scene, &Pose::of(scene)?, &[Topology::Triangles, Topology::Points])?))
 }
 

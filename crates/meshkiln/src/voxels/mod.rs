@@ -16,7 +16,7 @@ use meshkiln_voxelize::Coverage;
 pub(crate) use paint::slimmed;
 use serde::Serialize;
 
-use crate::runtime::check_memory;
+use crate::capacity::check_memory;
 use crate::{Error, Runtime, Seconds};
 
 const DEFAULT_RESOLUTION: u32 = 256;
