@@ -8,7 +8,7 @@ use meshkiln_geometry::TriangleMesh;
 use meshkiln_geometry::topology::{self, NONE, next};
 
 use crate::collapse::Link;
-use crate::guard::{Guard, Scratch};
+use crate::guard::{EVERYWHERE, Guard, Scratch, Span, gap_for, is_within};
 use crate::queue::{Entry, Level, Queue, TOP, highest_cost, level_of};
 use crate::{Patch, Quadric, Report, Surface};
 
@@ -80,6 +80,12 @@ pub struct Decimator {
     keeps_cavities: bool,
     /// Once there is one, no change makes triangles clash unless it is forced.
     pub guard: Option<Guard>,
+    /// The least room between triangles.
+    pub gap: f32,
+    /// The box that changes stay in, if this is a cell of a larger mesh.
+    pub walls: Span,
+    /// The level before which an edge that is put off is not tried again.
+    pub retry_from: Level,
     pub scratch: Scratch,
     /// Triangles that a forced change may have made clash.
     pub unsure: Vec<u32>,
@@ -89,7 +95,7 @@ pub struct Decimator {
 #[inline]
 pub fn cost(quadric: &Quadric, target: Vec3A, squared_length: f32, goal: &Goal) -> f32 {
     let per_length = if goal.regularize { REGULAR_LENGTH_COST } else { LENGTH_COST };
-    quadric.at(target) + per_length * quadric.weight() * squared_length
+    (quadric.at(target) + per_length * quadric.weight() * squared_length) * quadric.salience()
 }
 
 impl Decimator {
@@ -105,6 +111,7 @@ impl Decimator {
             is_ghost: false,
         };
         let mut vertices: Vec<Vertex> = (0..).zip(mesh.positions.iter().zip(&quadrics)).map(vertex).collect();
+        let gap = gap_for(&mesh);
         let twins = topology::twins(&mesh.triangles, vertices.len());
         let corners = mesh.triangles.into_flattened();
         let open = (0..).zip(&twins).filter(|(_, twin)| **twin == NONE);
@@ -125,6 +132,9 @@ impl Decimator {
             detail,
             keeps_cavities,
             guard: None,
+            gap,
+            walls: EVERYWHERE,
+            retry_from: 0,
             scratch: Scratch::default(),
             unsure: Vec::new(),
         }
@@ -163,18 +173,21 @@ impl Decimator {
             self.sweep();
             // Edges that were given up on may have come free, which is worth a look while a sweep gains much.
             let least_gain = if self.triangles > self.goal.budget { 0 } else { before / 64 };
-            if self.triangles + least_gain >= before || !self.goal.may_change_topology {
+            if self.triangles + least_gain >= before {
                 return;
             }
         }
     }
 
-    fn sweep(&mut self) {
+    /// Goes through the edges once, from cheap to dear.
+    pub fn sweep(&mut self) {
         self.queue = Queue::new(self.corners.len());
         for edge in 0..self.corners.len() as u32 {
             if self.corners[edge as usize] != NONE && edge < self.twins[edge as usize] && self.is_free(edge) {
                 let (entry, level) = self.price(edge, 0);
-                self.queue.push(entry, level);
+                if level <= level_of(self.goal.cost) {
+                    self.queue.push(entry, level);
+                }
             }
         }
         while let Some(entries) = self.queue.advance() {
@@ -216,7 +229,7 @@ impl Decimator {
             self.goal.error.powi(2) * quadric.weight()
         };
         let error = quadric.at(target);
-        if error > allowance {
+        if error > allowance || !is_within([target - self.gap, target + self.gap], self.walls) {
             return;
         }
         let link = self.examine(edge);
@@ -235,7 +248,7 @@ impl Decimator {
             && let Some(penalty) = self.penalty(edge, link)
             && error + penalty <= allowance
         {
-            due = level_of(error + penalty);
+            due = level_of((error + penalty) * quadric.salience());
             if link == Link::Sound
                 && due <= self.queue.current
                 && self.clashes_after_collapse(edge, target, 1) > 0
@@ -250,7 +263,8 @@ impl Decimator {
         }
         if self.queue.current < TOP {
             entry.delays = entry.delays.saturating_add(1);
-            self.queue.push(entry, due.min(self.queue.current + 2 + Level::from(entry.delays.min(8))));
+            let retry = self.retry_from.max(self.queue.current + 2 + Level::from(entry.delays.min(8)));
+            self.queue.push(entry, due.min(retry));
         }
     }
 
@@ -266,7 +280,8 @@ impl Decimator {
     ) -> Option<Vec3A> {
         let (a, b) = self.ends(edge);
         let (from, to) = (self.vertices[a].position, self.vertices[b].position);
-        let most = allowance.min(highest_cost(self.queue.current));
+        let most =
+            allowance.min(highest_cost(self.queue.current) / quadric.salience().max(f32::MIN_POSITIVE));
         let outside = blocked.map(|best| {
             let spare =
                 (0.9 * (most - quadric.at(best)).max(0.0) / quadric.weight().max(f32::MIN_POSITIVE)).sqrt();

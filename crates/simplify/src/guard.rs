@@ -3,9 +3,9 @@
 //! The tree's boxes only grow as triangles move, and it is built anew when many have gone.
 
 use glam::Vec3A;
-use meshkiln_geometry::Bounds;
 use meshkiln_geometry::bvh::{self, Bvh};
 use meshkiln_geometry::topology::{NONE, next, previous};
+use meshkiln_geometry::{Bounds, TriangleMesh};
 
 use crate::clash::Face;
 use crate::decimator::Decimator;
@@ -13,7 +13,9 @@ use crate::decimator::Decimator;
 /// The least room between triangles, as a share of the largest coordinate or of the mesh's size.
 const GAP: f32 = 1.5e-6;
 
-type Span = [Vec3A; 2];
+/// The lowest and the highest corner of a box.
+pub type Span = [Vec3A; 2];
+pub const EVERYWHERE: Span = [Vec3A::NEG_INFINITY, Vec3A::INFINITY];
 const NOWHERE: Span = [Vec3A::INFINITY, Vec3A::NEG_INFINITY];
 
 #[inline]
@@ -26,8 +28,18 @@ fn union(a: Span, b: Span) -> Span {
     [a[0].min(b[0]), a[1].max(b[1])]
 }
 
+#[inline]
+pub fn is_within(inner: Span, outer: Span) -> bool {
+    (outer[0].cmplt(inner[0]) & inner[1].cmplt(outer[1])).all()
+}
+
+/// The least room between the triangles of `mesh`.
+pub fn gap_for(mesh: &TriangleMesh) -> f32 {
+    let Bounds { min, max } = mesh.bounds();
+    GAP * (min.abs().max(max.abs()) / 4.0).max(max - min).max_element()
+}
+
 pub struct Guard {
-    gap: f32,
     tree: Bvh,
     boxes: Vec<Span>,
     parents: Vec<u32>,
@@ -77,11 +89,7 @@ impl Decimator {
                 _ => items[offset as usize..][..count as usize].iter_mut().for_each(|item| item.1 = at),
             }
         }
-        let extent = boxes
-            .first()
-            .map_or(0.0, |[min, max]| (min.abs().max(max.abs()) / 4.0).max(max - min).max_element());
-        let gap = self.guard.as_ref().map_or(GAP * extent, |guard| guard.gap);
-        self.guard = Some(Guard { gap, tree, boxes, parents, items, places, built_for: self.triangles });
+        self.guard = Some(Guard { tree, boxes, parents, items, places, built_for: self.triangles });
     }
 
     /// Tells the guard that a triangle has moved or gone.
@@ -133,7 +141,8 @@ impl Decimator {
     }
 
     /// Counts, up to `most`, the clashes of the triangles in `scratch` with each other and with those that are not
-    /// `replaced`, calling `found` with each of the latter. A flat triangle clashes with itself.
+    /// `replaced`, calling `found` with each of the latter. A flat triangle clashes with itself, and one
+    /// that leaves the walls with everything.
     #[inline]
     pub fn count_clashes(
         &self,
@@ -143,7 +152,11 @@ impl Decimator {
         mut found: impl FnMut(u32),
     ) -> usize {
         let (Some(guard), fan) = (&self.guard, &scratch.fan) else { return 0 };
-        let (gap, grown) = (f64::from(guard.gap), |[min, max]: Span| [min - guard.gap, max + guard.gap]);
+        let (gap, grown) = (f64::from(self.gap), |[min, max]: Span| [min - self.gap, max + self.gap]);
+        let region = grown(fan.iter().map(|(_, span)| *span).fold(NOWHERE, union));
+        if !is_within(region, self.walls) {
+            return most;
+        }
         let mut count = 0;
         for (index, (face, _)) in fan.iter().enumerate() {
             count += usize::from(face.is_flat(gap))
@@ -152,7 +165,6 @@ impl Decimator {
                 return most;
             }
         }
-        let region = grown(fan.iter().map(|(_, span)| *span).fold(NOWHERE, union));
         let mut is_enough = |triangle: u32| {
             if let Some(other) = self.face(triangle).filter(|other| !replaced(triangle, other)) {
                 let span = grown(other.span());

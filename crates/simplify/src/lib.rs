@@ -8,14 +8,15 @@
 
 pub mod attributed;
 mod borders;
+mod cells;
 mod clash;
 mod collapse;
 mod decimator;
 mod guard;
 mod orient;
-mod partition;
 mod quadric;
 mod queue;
+mod rounds;
 mod surface;
 mod surgery;
 mod thin_out;
@@ -58,6 +59,14 @@ pub struct Report {
     pub pieces_dropped: usize,
 }
 
+impl std::ops::AddAssign for Report {
+    fn add_assign(&mut self, other: Self) {
+        self.tunnels_closed += other.tunnels_closed;
+        self.links_cut += other.links_cut;
+        self.pieces_dropped += other.pieces_dropped;
+    }
+}
+
 /// A simplified mesh.
 #[derive(Clone, Debug)]
 pub struct Simplified {
@@ -83,15 +92,15 @@ pub fn simplify(
         may_change_topology: true,
         regularize: options.regularize,
     };
-    partition::reduce_in_parallel(&mut surface, &goal, progress)?;
-    progress.report("simplify", 0.6)?;
+    let report = rounds::reduce_in_rounds(&mut surface, &goal, progress)?;
+    progress.report("simplify", 0.9)?;
     let mut decimator = guarded(surface, goal);
-    progress.report("simplify", 0.7)?;
+    decimator.report = report;
     while {
         decimator.run();
         let before = decimator.triangles;
         let unsure = std::mem::take(&mut decimator.unsure);
-        decimator.untangle(Some(unsure));
+        decimator.untangle(unsure);
         decimator.triangles > goal.budget && before <= goal.budget
     } {}
     progress.report("simplify", 1.0)?;
@@ -110,9 +119,7 @@ fn guarded(surface: Surface, goal: Goal) -> Decimator {
     let mut decimator = Decimator::new(surface, &[], goal);
     decimator.close_borders();
     decimator.build_guard();
-    decimator.untangle(None);
-    // What was mended here is smaller than a voxel, and no news to the user.
-    decimator.report = Report::default();
+    decimator.untangle_all();
     decimator
 }
 

@@ -49,6 +49,13 @@ impl Quadric {
         Vec3A::from(self.normal_sum) / self.weight().max(f32::MIN_POSITIVE)
     }
 
+    /// How much the sum counts when collapses are put in order. The eye finds a slight error over a wide area sooner
+    /// than its square suggests.
+    #[inline]
+    pub(crate) fn salience(&self) -> f32 {
+        self.weight().sqrt()
+    }
+
     #[inline]
     fn times(&self, v: DVec3) -> DVec3 {
         let o = self.off_diagonal;

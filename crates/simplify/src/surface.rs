@@ -96,12 +96,8 @@ impl Surface {
     pub fn reduce(self, locked: &[u32], error: f32, floor: usize, regularize: bool) -> Patch {
         let goal =
             Goal { budget: usize::MAX, floor, error, cost: f32::MAX, may_change_topology: false, regularize };
-        self.reduce_towards(locked, goal)
-    }
-
-    pub(crate) fn reduce_towards(self, locked: &[u32], goal: Goal) -> Patch {
         let mut decimator = Decimator::new(self, locked, goal);
-        decimator.run();
+        decimator.sweep();
         decimator.finish().0
     }
 

@@ -34,7 +34,8 @@ impl Decimator {
                 (self.triangles >= 8).then_some(DROP_PIECE * 2.0 * weight * longest)
             }
             Link::Loop(edges) => {
-                if self.bounds_small_patch(edges)
+                if self.is_locked_loop(edges)
+                    || self.bounds_small_patch(edges)
                     || self.bounds_small_patch(edges.map(|edge| self.twins[edge as usize]))
                 {
                     return None;
@@ -47,6 +48,12 @@ impl Decimator {
                 has_room.then_some(penalty)
             }
         }
+    }
+
+    /// Whether the loop has a vertex that other cells share, and so cannot be cut.
+    pub fn is_locked_loop(&self, edges: [u32; 3]) -> bool {
+        let vertices = edges.map(|edge| &self.vertices[self.corners[edge as usize] as usize]);
+        vertices.iter().any(|vertex| vertex.locked && !vertex.is_ghost)
     }
 
     /// Whether only a few triangles lie to the left of the loop. It is then a bump or a dent, which ordinary

@@ -11,13 +11,14 @@ use rayon::prelude::*;
 use crate::clash::Face;
 use crate::collapse::Link;
 use crate::decimator::Decimator;
-use crate::guard::Scratch;
+use crate::guard::{EVERYWHERE, Scratch};
 
 /// The first radius, as a share of the mesh's detail, and its growth in a round.
 const FIRST_RADIUS: f32 = 0.04;
 const GROWTH: f32 = 1.6;
 /// An edge is collapsed by force once the radius is this many times its length.
 const FORCE: f32 = 2.0;
+const ROUNDS_IN_A_CELL: u32 = 9;
 
 impl Decimator {
     /// The triangles that `triangle` clashes with, and itself; none if it is sound.
@@ -31,14 +32,26 @@ impl Decimator {
         knot
     }
 
-    /// Removes the clashes of `suspects`, or of all triangles.
-    pub fn untangle(&mut self, suspects: Option<Vec<u32>>) {
-        let mut suspects = suspects.unwrap_or_else(|| (0..self.corners.len() as u32 / 3).collect());
+    /// Removes every clash. What that mends is smaller than a voxel, so it is left out of the report.
+    pub fn untangle_all(&mut self) {
+        let report = self.report;
+        self.untangle((0..self.corners.len() as u32 / 3).collect());
+        self.report = report;
+    }
+
+    fn is_movable(&self, triangle: u32) -> bool {
+        let is_free = |vertex: &u32| !self.vertices[*vertex as usize].locked;
+        self.face(triangle).is_some_and(|face| face.vertices.iter().all(is_free))
+    }
+
+    /// Removes the clashes of `suspects`. A cell gives up on those that its walls may be in the way of.
+    pub fn untangle(&mut self, mut suspects: Vec<u32>) {
         let (mut radius, mut scratch) = (FIRST_RADIUS * self.detail, Scratch::default());
-        for round in 0.. {
+        for round in 0..if self.walls == EVERYWHERE { u32::MAX } else { ROUNDS_IN_A_CELL } {
             let knots = suspects
                 .par_iter()
-                .with_min_len(512)
+                .with_min_len(128)
+                .filter(|&&triangle| self.is_movable(triangle))
                 .map_init(Scratch::default, |scratch, &triangle| self.knot(scratch, triangle, 8));
             let mut tangled: Vec<u32> = knots.flatten_iter().collect();
             tangled.sort_unstable();
@@ -49,7 +62,7 @@ impl Decimator {
             suspects = tangled.clone();
             for triangle in tangled {
                 self.tidy_guard();
-                if !self.knot(&mut scratch, triangle, 1).is_empty() {
+                if self.is_movable(triangle) && !self.knot(&mut scratch, triangle, 1).is_empty() {
                     self.loosen(triangle, radius, round, &mut suspects);
                 }
             }
@@ -170,6 +183,7 @@ impl Decimator {
             match link {
                 // The last piece stays, and moves alone must mend it.
                 Link::Tetrahedron if self.triangles <= 4 => {}
+                Link::Loop(edges) if self.is_locked_loop(edges) => {}
                 _ => self.force(
                     edge,
                     link,
