@@ -83,7 +83,7 @@ pub struct PaintReport {
 }
 
 /// A material for each target, and what the materials need.
-#[derive(Default)]
+#[derive(Clone, Default)]
 pub(crate) struct Painting {
     pub materials: Vec<Material>,
     pub images: Vec<Image>,

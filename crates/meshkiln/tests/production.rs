@@ -1,10 +1,12 @@
 //! What makes a result fit for a game: its layers, sheets, skins, parts and levels.
 
+use std::sync::Arc;
+
 use glam::{DAffine3, DQuat, DVec3, Vec2, Vec3, Vec4};
 use meshkiln::geometry::{Health, TriangleMesh, self_intersecting_triangles, shapes};
 use meshkiln::scene::{
-    AlphaMode, Animation, Channel, ImageData, Influences, Interpolation, Material, Mesh, MorphTarget, Node,
-    Primitive, Property, Skin,
+    AlphaMode, Animation, Channel, Image, ImageData, Influences, Interpolation, Material, Mesh, MorphTarget,
+    Node, Pixels, Primitive, Property, Skin, Texture,
 };
 use meshkiln::{CompareOptions, CompareReport, RemeshOptions, RemeshReport, Runtime, Scene};
 
@@ -166,6 +168,54 @@ fn a_hole_is_capped_and_a_cup_is_not() {
 }
 
 #[test]
+fn an_inner_shell_behind_a_narrow_tunnel_is_sealed_and_a_vase_is_not() {
+    for (mouth, inner_walls) in [(0.018, 0.0), (0.15, 1.0)] {
+        let hollow = shapes::grid(48, 63, |uv| {
+            let row = (uv.y * 63.0).round();
+            let (radius, share) =
+                if row < 32.0 { (1.0, 1.0 - row / 31.0) } else { (0.9, (row - 32.0) / 31.0) };
+            let down = Vec2::from_angle(mouth + (std::f32::consts::PI - mouth) * share);
+            let around = Vec2::from_angle(uv.x.fract() * std::f32::consts::TAU) * down.y;
+            Vec3::new(around.y, down.x, around.x) * radius
+        });
+        let options = RemeshOptions { resolution: Some(256), ..options(2000) };
+        let mesh = remesh(&scene([(hollow, matte(0.5))]), &options).0.flatten().unwrap().mesh;
+        let area: f32 =
+            (0..mesh.triangles.len()).map(|triangle| mesh.area_normal(triangle).length() / 2.0).sum();
+        let expected = 4.0 * std::f32::consts::PI * (1.0 + 0.81 * inner_walls);
+        assert!((area / expected - 1.0).abs() < 0.03, "{area} is not {expected}");
+    }
+}
+
+#[test]
+fn what_a_fine_cage_holds_is_kept() {
+    let mut cage = ball(Vec3::ZERO, 0.4);
+    for bar in 0..=50 {
+        let (y, low, high) = (bar as f32 / 25.0 - 1.0, Vec3::splat(-1.0), Vec3::ONE);
+        cage.append(&shapes::cuboid(low.with_y(y), high.with_y(y + 0.002).with_z(-0.998)));
+    }
+    cage.append(&block().subset(|triangle| block().centre(triangle).z > -0.9));
+    let options = RemeshOptions { resolution: Some(256), ..options(4000) };
+    let mesh = remesh(&scene([(cage, matte(0.5))]), &options).0.flatten().unwrap().mesh;
+    assert!(mesh.positions.iter().any(|position| position.length() < 0.5));
+}
+
+#[test]
+fn the_texture_size_limits_a_cut_out_too_and_leaves_it_no_dark_fringe() {
+    let texture = Some(Texture::default());
+    let leaf = Material { alpha_mode: AlphaMode::Blend, base_colour_texture: texture, ..matte(1.0) };
+    let mut source = scene([(pane(0.0), leaf)]);
+    let primitive = &mut source.meshes[0].primitives[0];
+    primitive.uv_sets = vec![primitive.positions.iter().map(|position| position.truncate()).collect()];
+    let rgba = (0..1024 * 512).map(|at| if at % 1024 < 501 { [0, 200, 0, 255] } else { [0; 4] }).collect();
+    let data = ImageData::Pixels(Arc::new(Pixels { width: 1024, height: 512, rgba }));
+    source.images.push(Image { name: String::new(), data });
+    let pixels = meshkiln::formats::decode_image(&remesh(&source, &options(100)).0.images[0]).unwrap();
+    assert_eq!((pixels.width, pixels.height), (256, 128));
+    assert!(pixels.rgba.iter().all(|texel| texel[3] == 0 || texel[1] >= 199));
+}
+
+#[test]
 fn specks_go_unless_they_are_kept() {
     let wire = shapes::cuboid(Vec3::new(-1.0, 1.3, 0.0), Vec3::new(1.0, 1.301, 0.001));
     let source = scene([(block(), matte(0.5)), (wire, matte(0.5)), (ball(Vec3::X * 1.4, 0.004), matte(0.5))]);
@@ -275,6 +325,17 @@ fn a_straight_limb_gets_triangles_where_it_bends() {
 }
 
 #[test]
+fn limbs_that_the_nodes_press_together_do_not_cross() {
+    let mut pair = ball(Vec3::X * -0.6, 0.5);
+    pair.append(&ball(Vec3::X * 0.6, 0.5));
+    let mut source =
+        with_skin(scene([(pair, matte(0.5))]), |point| [f32::from(point.x < 0.0), f32::from(point.x > 0.0)]);
+    source.nodes[2].transform = DAffine3::from_translation(DVec3::X * 0.26);
+    let result = remesh(&source, &options(300)).0;
+    assert_eq!(self_intersecting_triangles(&result.flatten().unwrap().mesh), 0);
+}
+
+#[test]
 fn limbs_that_touch_come_apart() {
     let mut legs = shapes::cuboid(Vec3::new(-0.4, -2.0, -0.2), Vec3::new(-0.001, 0.0, 0.2));
     legs.append(&shapes::cuboid(Vec3::new(0.001, -2.0, -0.2), Vec3::new(0.4, 0.0, 0.2)));
@@ -362,4 +423,19 @@ fn levels_and_screen_sizes_spend_less_as_they_shrink() {
     assert!(far.1.triangles * 3 < near.1.triangles && far.1.texture < near.1.texture);
     let report = compare(&source, &far.0);
     assert!(report.a_to_b.p99 < 1.5 * report.size / 40.0);
+}
+
+#[test]
+fn a_smooth_model_has_one_set_of_maps_for_near_levels() {
+    let mut source = scene([(shapes::sphere(Vec3::ZERO, 1.0, 96), matte(1.0))]);
+    let primitive = &mut source.meshes[0].primitives[0];
+    primitive.colours =
+        primitive.positions.iter().map(|point| (point * 9.0).map(f32::sin).abs().extend(1.0)).collect();
+    let options = RemeshOptions { triangles: None, ..options(0) };
+    let levels = meshkiln::remesh_lods(&source, &options, &[8000, 6000, 60], &Runtime::default()).unwrap();
+    assert_eq!(levels.iter().map(|level| level.1.shares_maps).collect::<Vec<_>>(), [false, true, false]);
+    let (finer, shared) = (&levels[0].0, &levels[1].0);
+    assert!(shared.images == finer.images && shared.triangle_count() <= 6000);
+    assert!(Health::of(&shared.flatten().unwrap().mesh).is_watertight());
+    assert!(compare(&source, shared).flip < 1.3 * compare(&source, finer).flip);
 }

@@ -36,6 +36,8 @@ pub struct Options {
     pub thickness: Option<f32>,
     /// Whether to keep surfaces that cannot be reached from outside, making every surface a thin wall.
     pub shell: bool,
+    /// Whether to fill the hollows that only tunnels narrower than a fiftieth of the size lead into.
+    pub seals: bool,
     /// What the result will be simplified to, if at all. Knowing it, the remesher picks a resolution to
     /// match and drops needless triangles as it goes, so that a fine grid fits in memory.
     pub simplify: Option<meshkiln_simplify::Options>,

@@ -4,7 +4,6 @@
 use std::ops::Range;
 use std::sync::atomic::{AtomicUsize, Ordering};
 
-use meshkiln_geometry::topology::NONE;
 use meshkiln_geometry::{Cancelled, Progress};
 use meshkiln_simplify::{Options, Patch, Surface};
 use rayon::prelude::*;
@@ -53,26 +52,23 @@ pub fn reduced_surface(
         // The triangles along the two faces cannot go, and must not use up the slab's share.
         let floor =
             (share * count as f32) as usize + 3 * (corner_counts[slab.start] + corner_counts[slab.end]);
-        let patch =
-            contour.into_surface(projector, fuller_diagonal).reduce(&[], error, floor, target.regularize);
+        let patch = contour.into_surface(projector, fuller_diagonal).reduce(error, floor, target.regularize);
         progress
             .report("remesh", 0.1 + 0.9 * done.fetch_add(1, Ordering::Relaxed) as f32 / slabs.len() as f32)?;
         Ok((patch, count))
     };
-    let patches: Vec<(Patch, usize)> =
+    let (patches, counts): (Vec<Patch>, Vec<usize>) =
         slabs.par_iter().with_max_len(1).map(reduce).collect::<Result<_, _>>()?;
 
     // A slab's first vertices are the last of the slab before it.
-    let mut surface = Surface { detail: grid.voxel, ..Surface::default() };
-    let mut places = Vec::new();
-    for (slab, (patch, count)) in slabs.iter().zip(patches) {
-        let (first_plane, last_plane) = (corner_counts[slab.start], corner_counts[slab.end]);
-        places.resize(first_plane + last_plane, NONE);
-        surface.join(&patch, &mut places, |origin| match origin as usize {
-            origin if origin < first_plane => Some(origin),
-            origin => (origin + last_plane).checked_sub(count).map(|within| first_plane + within),
-        });
-        places.drain(..first_plane);
-    }
-    Ok(surface)
+    let mut starts = vec![0];
+    slabs.iter().for_each(|slab| starts.push(starts[starts.len() - 1] + corner_counts[slab.start]));
+    let shared = |slab: usize, vertex: usize| match patches[slab].origins[vertex] as usize {
+        origin if origin < corner_counts[slabs[slab].start] => Some(starts[slab] + origin),
+        origin => {
+            Some(starts[slab + 1] + (origin + corner_counts[slabs[slab].end]).checked_sub(counts[slab])?)
+        }
+    };
+    let count = starts[slabs.len()] + corner_counts.last().unwrap_or(&0);
+    Ok(Surface { detail: grid.voxel, ..Patch::join(&patches, count, shared).surface })
 }

@@ -21,6 +21,8 @@ const FEWEST_VERTICES: f32 = 300e3;
 const MOST_VERTICES: f32 = 4e6;
 /// A source that is within the budget comes out exact but for the gaps that close, so it is worth a finer grid.
 const FEWEST_VERTICES_FOR_EXACT: f32 = 900e3;
+/// The widest tunnel that a hollow is sealed behind, as a share of the size.
+const SEALED: f32 = 0.02;
 /// Half the limit on triangles.
 const VERTEX_LIMIT: usize = 250_000_000;
 
@@ -53,14 +55,16 @@ impl<'a> Solid<'a> {
             return Err(Error::Thickness(thickness / size));
         }
         let at = |resolution: u32| Self::at(resolution, mesh, tracer, options);
+        if let Some(resolution) = options.resolution.filter(|resolution| !RESOLUTIONS.contains(resolution)) {
+            return Err(Error::Resolution(resolution));
+        }
+        let trial = at(TRIAL);
+        let at = |resolution: u32| at(resolution).sealed_like(&trial);
         let solid = match options.resolution {
-            Some(resolution) if !RESOLUTIONS.contains(&resolution) => {
-                return Err(Error::Resolution(resolution));
-            }
             Some(resolution) => at(resolution),
             None => {
                 // A finer grid opens gaps, and so may find much more surface than the trial foretold.
-                let solid = at(at(TRIAL).fitting_resolution());
+                let solid = at(trial.fitting_resolution());
                 let again = solid.fitting_resolution();
                 if again < solid.resolution() / 8 * 7 { at(again) } else { solid }
             }
@@ -92,6 +96,26 @@ impl<'a> Solid<'a> {
             voxels.fill_cavities();
         }
         Self { tracer, options: *options, grid, corner_counts: voxels.corner_counts(), voxels }
+    }
+
+    /// This solid with its hollows sealed, if the `coarse` one, whose voxels close their tunnels, shows that it has any.
+    fn sealed_like(mut self, coarse: &Solid) -> Self {
+        let volume = |solid: &Solid, skin: usize| {
+            (solid.voxels.volume() as f32 - skin as f32) * solid.grid.voxel.powi(3)
+        };
+        let has_hollows = || volume(coarse, coarse.vertices()) > volume(&self, 0);
+        if self.options.seals
+            && !self.options.shell
+            && self.resolution() > TRIAL
+            && has_hollows()
+            && let Some(voxels) = self.voxels.sealed((SEALED / 2.0 * self.resolution() as f32).ceil() as u16)
+        {
+            self.voxels = voxels;
+            self.voxels.make_well_composed();
+            self.voxels.fill_cavities();
+            self.corner_counts = self.voxels.corner_counts();
+        }
+        self
     }
 
     /// The resolution that would give about as many vertices as the job needs.

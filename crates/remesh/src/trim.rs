@@ -1,7 +1,9 @@
 //! Takes off a surface what is not wanted: floating specks, or the backs of its sheets.
 
+use glam::Vec3;
+use meshkiln_geometry::bvh::Bvh;
 use meshkiln_geometry::topology::{NONE, twins};
-use meshkiln_geometry::{DisjointSets, Piece, pieces};
+use meshkiln_geometry::{Bounds, DisjointSets, Piece, pieces};
 use meshkiln_kernels::{MISS, Ray};
 use meshkiln_simplify::Surface;
 use meshkiln_trace::Tracer;
@@ -14,19 +16,29 @@ const ALL_SPECKS: f64 = 0.02;
 /// In voxels: a patch of front or back with less area than this goes with what surrounds it.
 const LEAST_PATCH: f32 = 60.0;
 
-/// Removes the floating specks of `surface` that are not `protected`, and returns their number.
-pub fn drop_specks(surface: &mut Surface, protected: impl Fn(&Piece) -> bool) -> usize {
+/// Removes the floating specks of `surface` that have no point at a `protected` place, and returns their number.
+pub fn drop_specks(surface: &mut Surface, protected: impl Fn(Vec3) -> bool) -> usize {
     let pieces = pieces(&surface.mesh);
     let largest = pieces.iter().map(|piece| piece.bounds.size()).fold(0.0, f32::max);
-    let mut specks: Vec<&Piece> =
-        pieces.iter().filter(|piece| piece.bounds.size() < SPECK * largest && !protected(piece)).collect();
+    let is_small = |piece: &&Piece| {
+        piece.bounds.size() < SPECK * largest && !protected(surface.mesh.centre(piece.triangles[0] as usize))
+    };
+    let mut specks: Vec<&Piece> = pieces.iter().filter(is_small).collect();
     if specks.is_empty() {
         return 0;
     }
     let mut is_speck = vec![false; surface.mesh.triangles.len()];
     specks.iter().flat_map(|piece| &piece.triangles).for_each(|&triangle| is_speck[triangle as usize] = true);
-    let rest = Tracer::new(&surface.mesh.subset(|triangle| !is_speck[triangle]));
-    specks.retain(|piece| rest.distance(piece.bounds.centre()) > 1.5 * piece.bounds.size());
+    let room = |piece: &Piece| 1.5 * piece.bounds.size();
+    let around = Bvh::new(specks.len(), 1, |index| {
+        Bounds::of([-1.0, 1.0].map(|sign| specks[index].bounds.centre() + sign * room(specks[index])))
+    });
+    let is_near = |(triangle, is_speck): (usize, &bool)| {
+        !is_speck && around.any_near(Bounds::of(surface.mesh.corners(triangle)), |_| true)
+    };
+    let is_near: Vec<bool> = is_speck.par_iter().enumerate().with_min_len(1 << 12).map(is_near).collect();
+    let rest = Tracer::new(&surface.mesh.subset(|triangle| is_near[triangle]));
+    specks.retain(|piece| rest.distance(piece.bounds.centre()) > room(piece));
     if specks.is_empty()
         || specks.iter().map(|piece| piece.area).sum::<f64>()
             > ALL_SPECKS * pieces.iter().map(|piece| piece.area).sum::<f64>()
@@ -35,7 +47,7 @@ pub fn drop_specks(surface: &mut Surface, protected: impl Fn(&Piece) -> bool) ->
     }
     is_speck.fill(false);
     specks.iter().flat_map(|piece| &piece.triangles).for_each(|&triangle| is_speck[triangle as usize] = true);
-    *surface = surface.retain(|triangle| !is_speck[triangle]);
+    surface.retain_pieces(|triangle| !is_speck[triangle]);
     specks.len()
 }
 

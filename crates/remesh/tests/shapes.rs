@@ -15,7 +15,7 @@ fn options(resolution: u32, triangles: Option<usize>) -> Options {
 fn run(source: &TriangleMesh, options: Options) -> TriangleMesh {
     let surface = remesh(source, &Tracer::new(source), &options, &Progress::none()).unwrap();
     let mesh = match options.simplify {
-        Some(target) => simplify(surface, &target, &Progress::none()).unwrap().mesh,
+        Some(target) => simplify(&surface, &target, &Progress::none()).unwrap().mesh,
         None => surface.mesh,
     };
     assert!(Health::of(&mesh).is_watertight(), "{}", Health::of(&mesh));

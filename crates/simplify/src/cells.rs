@@ -5,7 +5,7 @@
 //! every box is free of them in the whole.
 
 use glam::Vec3A;
-use meshkiln_geometry::topology::{NONE, number_distinct};
+use meshkiln_geometry::topology::number_distinct;
 use meshkiln_geometry::{Bounds, TriangleMesh};
 use rayon::prelude::*;
 
@@ -13,9 +13,20 @@ use crate::decimator::{Decimator, Goal};
 use crate::guard::{EVERYWHERE, Span, gap_for, is_within};
 use crate::{Patch, Report, Surface};
 
-/// Marks the origin of a vertex that only one cell has.
-const UNSHARED: u32 = NONE;
+/// Triangles that a core's cache holds.
+pub const LARGEST_CELL: usize = 20_000;
 const SAMPLES: usize = 256;
+
+/// How to cut a surface.
+#[derive(Clone, Copy)]
+pub struct Cut {
+    /// About how many triangles a cell has.
+    pub size: usize,
+    /// Walls fall elsewhere in each round.
+    pub round: usize,
+    /// The share of its triangles that a cell keeps, whatever they cost.
+    pub least_kept: f32,
+}
 
 struct Cell {
     walls: Span,
@@ -24,7 +35,7 @@ struct Cell {
 }
 
 impl Cell {
-    /// About `count` cells with as many triangles each. Their walls fall elsewhere in each `round`.
+    /// About `count` cells with as many triangles each.
     fn split(self, spans: &[Span], count: f32, round: usize) -> Vec<Self> {
         let sample = self.triangles.iter().step_by((self.triangles.len() / SAMPLES) | 1);
         let mut centres: Vec<Vec3A> =
@@ -58,14 +69,13 @@ impl Cell {
     }
 }
 
-/// `surface` after `change` has been made to each of its cells, which have about `size` triangles.
+/// `surface` after `change` has been made to each of its cells.
 pub fn change_cells(
     surface: &Surface,
     goal: Goal,
-    size: usize,
-    round: usize,
+    Cut { size, round, least_kept }: Cut,
     change: impl Fn(&mut Decimator) + Sync,
-) -> (Surface, Report) {
+) -> (Patch, Report) {
     let (mesh, gap) = (&surface.mesh, gap_for(&surface.mesh));
     let span = |triangle: usize| {
         let [a, b, c] = mesh.corners(triangle).map(Vec3A::from);
@@ -89,16 +99,17 @@ pub fn change_cells(
             quadrics: vertices().map(|vertex| surface.quadrics[vertex]).collect(),
             ..*surface
         };
-        let floor = crossing.len() + (inside.len() / 3).max(4);
+        let floor = crossing.len() + ((inside.len() as f32 * least_kept) as usize).max(4);
         let mut decimator = Decimator::new(part, &local[..3 * crossing.len()], Goal { floor, ..goal });
         (decimator.walls, decimator.gap) = (cell.walls, gap);
         change(&mut decimator);
 
         let (Patch { mut surface, mut origins }, report) = decimator.finish();
+        let is_shared: Vec<bool> =
+            origins.iter().map(|&origin| (firsts[origin as usize] as usize) < 3 * crossing.len()).collect();
         for (vertex, origin) in origins.iter_mut().enumerate() {
-            let first = firsts[*origin as usize] as usize;
-            *origin = if first < 3 * crossing.len() { corners[first] } else { UNSHARED };
-            if *origin != UNSHARED && !cell.owns(surface.mesh.positions[vertex]) {
+            *origin = corners[firsts[*origin as usize] as usize];
+            if is_shared[vertex] && !cell.owns(surface.mesh.positions[vertex]) {
                 surface.quadrics[vertex] = Default::default();
             }
         }
@@ -108,16 +119,13 @@ pub fn change_cells(
             index += 1;
             index > crossing.len() || cell.owns(positions[triangle[0] as usize])
         });
-        (Patch { surface, origins }, report)
+        (Patch { surface, origins }, (is_shared, report))
     };
     let cells = whole.split(&spans, spans.len() as f32 / size as f32, round);
-    let patches: Vec<_> = cells.into_par_iter().with_max_len(1).map(run).collect();
-
-    let mut joined = Surface { mesh: TriangleMesh::default(), quadrics: Vec::new(), ..*surface };
-    let (mut places, mut report) = (vec![NONE; mesh.positions.len()], Report::default());
-    for (patch, own) in &patches {
-        joined.join(patch, &mut places, |origin| (origin != UNSHARED).then_some(origin as usize));
-        report += *own;
-    }
-    (joined, report)
+    let (patches, notes): (Vec<_>, Vec<_>) = cells.into_par_iter().with_max_len(1).map(run).unzip();
+    let shared = |patch: usize, vertex: usize| {
+        notes[patch].0[vertex].then_some(patches[patch].origins[vertex] as usize)
+    };
+    let report = notes.iter().fold(Report::default(), |sum, (_, own)| sum + *own);
+    (Patch::join(&patches, mesh.positions.len(), shared), report)
 }

@@ -42,8 +42,6 @@ pub struct Options {
     pub triangles: Option<usize>,
     /// How far the result may be from the surface's planes, in the mesh's units. It is an estimate.
     pub error: Option<f32>,
-    /// An error that is not worth any triangles, if more than rounding noise.
-    pub least_error: Option<f32>,
     /// Whether to trade some accuracy for triangles of even size and shape.
     pub regularize: bool,
 }
@@ -59,11 +57,15 @@ pub struct Report {
     pub pieces_dropped: usize,
 }
 
-impl std::ops::AddAssign for Report {
-    fn add_assign(&mut self, other: Self) {
-        self.tunnels_closed += other.tunnels_closed;
-        self.links_cut += other.links_cut;
-        self.pieces_dropped += other.pieces_dropped;
+impl std::ops::Add for Report {
+    type Output = Self;
+
+    fn add(self, other: Self) -> Self {
+        Self {
+            tunnels_closed: self.tunnels_closed + other.tunnels_closed,
+            links_cut: self.links_cut + other.links_cut,
+            pieces_dropped: self.pieces_dropped + other.pieces_dropped,
+        }
     }
 }
 
@@ -77,22 +79,18 @@ pub struct Simplified {
 }
 
 /// Simplifies `surface`. The result is the same on any number of threads.
-pub fn simplify(
-    mut surface: Surface,
-    options: &Options,
-    progress: &Progress,
-) -> Result<Simplified, Cancelled> {
+pub fn simplify(surface: &Surface, options: &Options, progress: &Progress) -> Result<Simplified, Cancelled> {
     progress.report("simplify", 0.0)?;
     let size = surface.mesh.bounds().size();
     let goal = Goal {
         budget: options.triangles.unwrap_or(usize::MAX).max(4),
         floor: 4,
-        error: (options.error.or(options.least_error).unwrap_or(0.0) / PEAK_OVER_MEAN).max(NOISE * size),
+        error: (options.error.unwrap_or(0.0) / PEAK_OVER_MEAN).max(NOISE * size),
         cost: f32::MAX,
         may_change_topology: true,
         regularize: options.regularize,
     };
-    let report = rounds::reduce_in_rounds(&mut surface, &goal, progress)?;
+    let (surface, report) = rounds::reduce_in_rounds(surface, &goal, progress)?;
     progress.report("simplify", 0.9)?;
     let mut decimator = guarded(surface, goal);
     decimator.report = report;
@@ -105,6 +103,22 @@ pub fn simplify(
     } {}
     progress.report("simplify", 1.0)?;
     Ok(finished(decimator).0)
+}
+
+/// Reduces `mesh`, which is closed and does not intersect itself, towards `triangles`, keeping all that and leaving its
+/// `locked` vertices alone. Returns its vertices, some of them moved, and the triangles that are left, each with its
+/// old index and with its corners in their old order.
+pub fn simplify_between(mesh: &TriangleMesh, locked: &[u32], triangles: usize) -> (TriangleMesh, Vec<usize>) {
+    let goal = Goal { budget: triangles, cost: f32::MAX, may_change_topology: false, ..Goal::NONE };
+    let mut decimator =
+        Decimator::new(Surface::with_detail(mesh.clone(), NOISE * mesh.bounds().size()), locked, goal);
+    decimator.build_guard();
+    decimator.run();
+    let positions = decimator.vertices.iter().map(|vertex| vertex.position.into()).collect();
+    let left =
+        (0..mesh.triangles.len()).filter_map(|index| Some((decimator.face(index as u32)?.vertices, index)));
+    let (triangles, indices) = left.unzip();
+    (TriangleMesh { positions, triangles }, indices)
 }
 
 /// Removes the self-intersections of `surface`, and no more triangles than that takes.

@@ -3,18 +3,20 @@
 //! Each round collapses the edges below one cost in the whole mesh, so cells agree on what is cheap. The cells depend
 //! on the mesh alone. What their walls hold up is left to the next round, and in the end to one thread.
 
+use std::borrow::Cow;
+
 use glam::Vec3A;
 use meshkiln_geometry::topology::{self, NONE};
 use meshkiln_geometry::{Cancelled, Progress};
 
-use crate::cells::change_cells;
+use crate::cells::{Cut, LARGEST_CELL, change_cells};
 use crate::decimator::{Decimator, Goal, cost};
 use crate::queue::level_of;
-use crate::{Report, Surface};
+use crate::{Patch, Report, Surface};
 
-/// Triangles in a cell: at most about what a core's cache holds, and at least enough to make its walls a small part.
-const CELL: (usize, usize) = (1_500, 20_000);
-const CELLS: usize = 32;
+/// Enough triangles to make a cell's walls a small part of it.
+const SMALLEST_CELL: usize = 1_200;
+const CELLS: usize = 64;
 /// A round collapses edges up to the cost below which this share of them starts.
 const QUANTILE: f32 = 0.75;
 const GUARDED_QUANTILE: f32 = 0.55;
@@ -31,27 +33,28 @@ const SAMPLES: usize = 4096;
 
 /// Takes `surface` most of the way to `goal`.
 pub fn reduce_in_rounds(
-    surface: &mut Surface,
+    surface: &Surface,
     goal: &Goal,
     progress: &Progress,
-) -> Result<Report, Cancelled> {
+) -> Result<(Surface, Report), Cancelled> {
     let budget = if goal.budget == usize::MAX { 0 } else { goal.budget };
-    let cell_size = |count: usize| (count / CELLS).clamp(CELL.0, CELL.1);
+    let mut surface = Cow::Borrowed(surface);
     let (mut round, mut report) = (0, Report::default());
-    let mut next_round = || {
+    let mut next_cut = |count: usize| {
         round += 1;
-        progress.report("simplify", 0.9 - 3.6 / (3 + round) as f32).map(|()| round)
+        progress.report("simplify", 0.9 - 3.6 / (3 + round) as f32)?;
+        Ok(Cut { size: (count / CELLS).clamp(SMALLEST_CELL, LARGEST_CELL), round, least_kept: 0.33 })
     };
 
     // Nothing looks for clashes yet, so the error has to stay too small to make many.
     let unguarded = (UNGUARDED * surface.detail).max(UNGUARDED_SHARE * surface.mesh.bounds().size());
     let error = if budget == 0 { goal.error.min(unguarded) } else { unguarded };
     while let count = surface.mesh.triangles.len()
-        && count > budget.saturating_mul(3).max(2 * CELL.1)
+        && count > budget.saturating_mul(3).max(2 * LARGEST_CELL)
     {
-        let cost = quantile(&sampled_costs(surface, goal), QUANTILE);
+        let cost = quantile(&sampled_costs(&surface, goal), QUANTILE);
         let goal = Goal { budget: usize::MAX, error, cost, may_change_topology: false, ..*goal };
-        *surface = change_cells(surface, goal, 2 * cell_size(count), next_round()?, Decimator::sweep).0;
+        surface = Cow::Owned(change_cells(&surface, goal, next_cut(count)?, Decimator::sweep).0.surface);
         if surface.mesh.triangles.len() > count / 8 * 7 {
             break;
         }
@@ -63,10 +66,10 @@ pub fn reduce_in_rounds(
     let mut reached = 0.0;
     for guarded in 0.. {
         let count = surface.mesh.triangles.len();
-        if count as f32 <= LAST * kept as f32 || count <= 2 * CELL.0 {
+        if count as f32 <= LAST * kept as f32 || count <= 2 * SMALLEST_CELL {
             break;
         }
-        let costs = sampled_costs(surface, goal);
+        let costs = sampled_costs(&surface, goal);
         // Most edges that were cheap enough for the last round and are still there will stay in this one too.
         let stuck = 0.7 * costs.partition_point(|&cost| cost < reached) as f32 / costs.len() as f32;
         let wanted = (1.0 - AIM * kept as f32 / count as f32).min(GUARDED_QUANTILE);
@@ -80,17 +83,16 @@ pub fn reduce_in_rounds(
             cell.retry_from = level_of(reached);
             cell.sweep();
         };
-        let (reduced, forced) = change_cells(surface, goal, cell_size(count), next_round()?, change);
+        let (Patch { surface: reduced, .. }, forced) = change_cells(&surface, goal, next_cut(count)?, change);
         if reduced.mesh.triangles.len() < budget {
             break;
         }
-        (*surface, reached) = (reduced, cost);
-        report += forced;
+        (surface, reached, report) = (Cow::Owned(reduced), cost, report + forced);
         if guarded >= UNTANGLING && surface.mesh.triangles.len() > count / 20 * 19 {
             break;
         }
     }
-    Ok(report)
+    Ok((surface.into_owned(), report))
 }
 
 /// The costs of some edges from all over the surface, rising.

@@ -4,7 +4,10 @@ use glam::Vec3;
 use meshkiln_geometry::TriangleMesh;
 use meshkiln_geometry::topology::{self, NONE};
 
+use rayon::prelude::*;
+
 use crate::Quadric;
+use crate::cells::{Cut, LARGEST_CELL, change_cells};
 use crate::decimator::{Decimator, Goal};
 
 /// A mesh whose vertices each stand for some planes. The planes need not be the mesh's own: the remesher
@@ -83,43 +86,79 @@ impl Surface {
     }
 
     /// Makes error count `importance(vertex)` times as much at each vertex. Values are above zero.
-    pub fn weigh(&mut self, importance: impl Fn(usize) -> f32) {
+    pub fn weigh(&mut self, importance: impl Fn(usize) -> f32 + Sync) {
         self.quadrics
-            .iter_mut()
+            .par_iter_mut()
             .enumerate()
+            .with_min_len(1 << 12)
             .for_each(|(vertex, quadric)| *quadric = *quadric * importance(vertex));
     }
 
     /// Collapses edges whose root-mean-square error is below `error`, cheapest first, until `floor`
-    /// triangles are left. Topology, open borders and `locked` vertices stay as they are, so the patch
-    /// still fits its neighbours.
-    pub fn reduce(self, locked: &[u32], error: f32, floor: usize, regularize: bool) -> Patch {
+    /// triangles are left. Topology and open borders stay as they are, so the patch still fits its neighbours.
+    pub fn reduce(self, error: f32, floor: usize, regularize: bool) -> Patch {
         let goal =
             Goal { budget: usize::MAX, floor, error, cost: f32::MAX, may_change_topology: false, regularize };
-        let mut decimator = Decimator::new(self, locked, goal);
-        decimator.sweep();
-        decimator.finish().0
+        let swept = |surface: Self| {
+            let mut decimator = Decimator::new(surface, &[], goal);
+            decimator.sweep();
+            decimator.finish().0
+        };
+        let count = self.mesh.triangles.len();
+        if count < 3 * LARGEST_CELL {
+            return swept(self);
+        }
+        let cut = Cut { size: LARGEST_CELL, round: 0, least_kept: 2.0 * floor as f32 / count as f32 };
+        let (first, _) = change_cells(&self, goal, cut, Decimator::sweep);
+        let Patch { surface, origins } = swept(first.surface);
+        Patch { surface, origins: origins.into_iter().map(|vertex| first.origins[vertex as usize]).collect() }
     }
 
-    /// Adds `patch`. `shared` gives, for a vertex's origin, the place that holds its index in this surface
-    /// if other patches have that vertex too; [`NONE`] there means that this patch is the first.
-    /// The quadrics of a shared vertex are added.
-    pub fn join(&mut self, patch: &Patch, places: &mut [u32], shared: impl Fn(u32) -> Option<usize>) {
-        let mut add = |(vertex, &origin): (usize, &u32)| {
+    /// The surface with only the triangles that are `kept`, which are whole pieces.
+    pub fn retain_pieces(&mut self, kept: impl Fn(usize) -> bool) {
+        let mut indices = 0..;
+        self.mesh.triangles.retain(|_| indices.next().is_some_and(&kept));
+    }
+}
+
+impl Patch {
+    /// `patches` as one. Vertices for which `shared`, given their patch and their place in it, returns the same number
+    /// below `count` become one, with the sum of their quadrics.
+    pub fn join(patches: &[Self], count: usize, shared: impl Fn(usize, usize) -> Option<usize>) -> Self {
+        let (mut places, mut firsts, mut repeats) = (vec![NONE; count], Vec::new(), Vec::new());
+        let mut number = |patch: usize, vertex: usize| {
             let mut unshared = NONE;
-            let index = shared(origin).map_or(&mut unshared, |place| &mut places[place]);
-            if *index == NONE {
-                *index = self.quadrics.len() as u32;
-                self.mesh.positions.push(patch.surface.mesh.positions[vertex]);
-                self.quadrics.push(Quadric::default());
+            let place = shared(patch, vertex).map_or(&mut unshared, |key| &mut places[key]);
+            if *place == NONE {
+                *place = firsts.len() as u32;
+                firsts.push((patch as u32, vertex as u32));
+            } else {
+                repeats.push((*place as usize, &patches[patch].surface.quadrics[vertex]));
             }
-            self.quadrics[*index as usize] = self.quadrics[*index as usize] + patch.surface.quadrics[vertex];
-            *index
+            *place
         };
-        let indices: Vec<u32> = patch.origins.iter().enumerate().map(&mut add).collect();
-        let triangles = &patch.surface.mesh.triangles;
-        self.mesh
-            .triangles
-            .extend(triangles.iter().map(|triangle| triangle.map(|vertex| indices[vertex as usize])));
+        let numbers: Vec<Vec<u32>> = (0..patches.len())
+            .map(|patch| (0..patches[patch].origins.len()).map(|vertex| number(patch, vertex)).collect())
+            .collect();
+
+        let renumbered = |(patch, numbers): (&Self, &Vec<u32>)| {
+            let triangles = patch.surface.mesh.triangles.iter();
+            triangles.map(|triangle| triangle.map(|vertex| numbers[vertex as usize])).collect()
+        };
+        let gather = |&(patch, vertex): &(u32, u32)| {
+            let (Self { surface, origins }, vertex) = (&patches[patch as usize], vertex as usize);
+            ((surface.mesh.positions[vertex], surface.quadrics[vertex]), origins[vertex])
+        };
+        let (triangles, ((positions, mut quadrics), origins)): (_, ((_, Vec<Quadric>), _)) = rayon::join(
+            || patches.par_iter().zip(&numbers).map(renumbered).collect::<Vec<Vec<_>>>().concat(),
+            || firsts.par_iter().with_min_len(1 << 12).map(gather).collect(),
+        );
+        repeats.into_iter().for_each(|(place, &quadric)| quadrics[place] = quadrics[place] + quadric);
+        let like = patches.first().map_or_else(Surface::default, |patch| Surface {
+            mesh: TriangleMesh::default(),
+            quadrics: Vec::new(),
+            ..patch.surface
+        });
+        Self { surface: Surface { mesh: TriangleMesh { positions, triangles }, quadrics, ..like }, origins }
     }
 }

@@ -6,7 +6,7 @@ use meshkiln_geometry::{Health, Progress, TriangleMesh};
 use meshkiln_simplify::{Options, Simplified, Surface, simplify};
 
 fn to_budget(surface: Surface, triangles: usize) -> Simplified {
-    simplify(surface, &Options { triangles: Some(triangles), ..Options::default() }, &Progress::none())
+    simplify(&surface, &Options { triangles: Some(triangles), ..Options::default() }, &Progress::none())
         .unwrap()
 }
 
@@ -36,7 +36,7 @@ fn a_sphere_meets_its_budget_and_stays_round() {
 fn an_error_limit_is_kept_without_wasting_triangles() {
     for error in [0.003, 0.03] {
         let options = Options { error: Some(error), ..Options::default() };
-        let measured = error_from_sphere(&simplify(ball(), &options, &Progress::none()).unwrap().mesh);
+        let measured = error_from_sphere(&simplify(&ball(), &options, &Progress::none()).unwrap().mesh);
         assert!(measured <= error && measured > error / 5.0, "{measured} for {error}");
     }
 }
@@ -72,7 +72,7 @@ fn regularizing_evens_out_the_triangles() {
     cigar.positions.iter_mut().for_each(|position| position.y *= 8.0);
     let mean_aspect = |regularize: bool| {
         let options = Options { triangles: Some(1000), regularize, ..Options::default() };
-        let mesh = simplify(Surface::of_mesh(&cigar), &options, &Progress::none()).unwrap().mesh;
+        let mesh = simplify(&Surface::of_mesh(&cigar), &options, &Progress::none()).unwrap().mesh;
         let aspect = |t: usize| {
             let [a, b, c] = mesh.corners(t);
             a.distance_squared(b).max(b.distance_squared(c)).max(c.distance_squared(a))

@@ -19,7 +19,7 @@ pub use exposure::{exposure, exposure_behind};
 pub use materials::{images_used, is_see_through};
 pub use model::PackedModel;
 pub use outlines::outline_parts;
-pub use pool::colour_tables;
+pub use pool::{colour_tables, halved};
 pub use roles::{Role, roles};
 pub use streamer::Streamer;
 pub use tracer::Tracer;

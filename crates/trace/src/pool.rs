@@ -71,6 +71,16 @@ impl Pool {
     }
 }
 
+/// The next smaller mip map of `image`. `flags` say how its texels are averaged.
+pub fn halved(image: &Pixels, flags: u32) -> Pixels {
+    let from_size = UVec2::new(image.width, image.height);
+    let size = level_sizes(image).nth(1).unwrap_or(from_size);
+    let (from, mut to) =
+        (bytemuck::pod_collect_to_vec(&image.rgba), vec![0; size.element_product() as usize]);
+    shrink(&from, from_size, &mut to, size, flags);
+    Pixels { width: size.x, height: size.y, rgba: to.into_iter().map(u32::to_le_bytes).collect() }
+}
+
 /// Fills a level with bilinear samples of the one above: for even sizes, the means of its 2x2 blocks.
 fn shrink(from: &[u32], from_size: UVec2, to: &mut [u32], size: UVec2, flags: u32) {
     let taps = |count: u32, from_count: u32| -> Vec<(usize, usize, f32)> {

@@ -7,6 +7,7 @@ mod corners;
 mod interior;
 mod rasterize;
 mod runs;
+mod seal;
 mod sparse;
 mod tile;
 

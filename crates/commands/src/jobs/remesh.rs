@@ -148,7 +148,8 @@ impl Remesh {
         let written = files.remesh_lods(input, &options, &self.lods, self.msft_lod, runtime)?;
         let mut lines = summary(&written.report.first, &options);
         let line = |(level, report): (u32, &RemeshReport)| {
-            format!("level {level}: {} triangles, maps of {}", count(report.triangles), report.texture)
+            let maps = if report.shares_maps { "the same maps" } else { "maps" };
+            format!("level {level}: {} triangles, {maps} of {}", count(report.triangles), report.texture)
         };
         lines.extend((1..).zip(&written.report.lods).map(line));
         Ok(Outcome::written(&written, &self.output, lines))

@@ -77,8 +77,9 @@ fn fault(accessor: usize, cause: impl ToString) -> ReadFault {
 
 /// The bytes of `count` elements, if they are all there.
 fn span(bytes: &[u8], offset: usize, count: usize, stride: usize, size: usize) -> Option<&[u8]> {
-    let length = if count == 0 { 0 } else { (count - 1).checked_mul(stride)?.checked_add(size)? };
-    bytes.get(offset..)?.get(..length)
+    // Optimisers leave empty accessors behind, with offsets that point nowhere.
+    let Some(last) = count.checked_sub(1) else { return Some(&[]) };
+    bytes.get(offset..)?.get(..last.checked_mul(stride)?.checked_add(size)?)
 }
 
 impl Elements<'_> {

@@ -4,7 +4,7 @@ use std::sync::Arc;
 use meshkiln_scene::{AlphaMode, Image, ImageData, Pixels, Scene, TextureRole};
 use rayon::prelude::*;
 
-use super::{ktx2, png};
+use super::{jpeg, ktx2, png};
 use crate::output::Output;
 use crate::{ImageError, ImageFormat, TextureFormat, WriteFault, decode_image, image_header};
 
@@ -106,7 +106,7 @@ pub(crate) fn encode_image(
     let lighter = may_lose.then(|| light_quality(&pixels, usage)).flatten();
     format = lighter.map_or(format, |_| ImageFormat::Jpeg);
     let bytes = match format {
-        ImageFormat::Jpeg => jpeg(&pixels, lighter.unwrap_or(quality(usage))),
+        ImageFormat::Jpeg => jpeg::encode(&pixels, lighter.unwrap_or(quality(usage))),
         ImageFormat::WebP => webp(&pixels, usage, with_alpha),
         ImageFormat::Ktx2 => ktx2::encode(&pixels, usage.role, with_alpha),
         _ => png::encode(&pixels, with_alpha),
@@ -144,25 +144,8 @@ fn light_quality(pixels: &Pixels, usage: ImageUse) -> Option<u8> {
     // The finest JPEG that saves a third, within a bit more than the budget; or else the coarsest, if it saves much.
     let most =
         |quality: u8| if quality > 90 { (budget / 3 * 4).min(lossless / 3 * 2) } else { lossless / 8 * 7 };
-    let fits = |&quality: &u8| bits(jpeg(&sample, quality)) <= most(quality);
+    let fits = |&quality: &u8| bits(jpeg::encode(&sample, quality)) <= most(quality);
     if lossless <= budget { None } else { [98, 95, 90].into_iter().find(fits) }
-}
-
-fn jpeg(pixels: &Pixels, quality: u8) -> Result<Vec<u8>, String> {
-    let side = |side: u32| u16::try_from(side).map_err(|_| "it is too large for JPEG");
-    let mut file = Vec::new();
-    let mut encoder = jpeg_encoder::Encoder::new(&mut file, quality);
-    // Halving the chroma would blur colour across the borders of charts, and roughness into metalness.
-    encoder.set_sampling_factor(jpeg_encoder::SamplingFactor::F_1_1);
-    encoder
-        .encode(
-            pixels.rgba.as_flattened(),
-            side(pixels.width)?,
-            side(pixels.height)?,
-            jpeg_encoder::ColorType::Rgba,
-        )
-        .map_err(|error| error.to_string())?;
-    Ok(file)
 }
 
 /// Pictures with no more pixels than this are usually palettes, where each one is a part's colour.

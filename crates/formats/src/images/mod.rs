@@ -4,6 +4,7 @@ pub(crate) mod apng;
 mod decode;
 mod encode;
 mod environment;
+mod jpeg;
 mod ktx2;
 mod pictures;
 pub(crate) mod png;

@@ -1,15 +1,19 @@
 //! Fast PNG encoding.
 //!
-//! On baked 2048x2048 maps, choosing a filter for each row and then libdeflate at level 2 gives files
+//! On baked 2048x2048 maps, choosing a filter for each row and then deflating at level 2 gives files
 //! a tenth smaller than Blender's. The `png` crate's fast mode is quicker but up to 15% larger than
-//! Blender's, and it cannot use libdeflate, so rows are filtered here and it only frames the chunks.
+//! Blender's, and it has one thread, so rows are filtered and deflated here and it only frames the chunks.
 
-use libdeflater::{CompressionError, CompressionLvl, Compressor};
+use flate2::{Compress, CompressError, Compression, FlushCompress};
 use meshkiln_scene::Pixels;
 use rayon::prelude::*;
 
 /// Rows that one thread filters at a time.
 const BAND: usize = 64;
+/// Bytes that one thread deflates at a time.
+const BLOCK: usize = 1 << 18;
+/// Deflate with a window of 32 KiB, at a fast level.
+const ZLIB_HEADER: [u8; 2] = [0x78, 0x5e];
 
 pub(crate) fn encode(pixels: &Pixels, with_alpha: bool) -> Result<Vec<u8>, String> {
     let compressed = compress(pixels, with_alpha)?;
@@ -24,14 +28,24 @@ pub(super) fn compress(pixels: &Pixels, with_alpha: bool) -> Result<Vec<u8>, Str
     zlib(&filtered, 2).map_err(|error| error.to_string())
 }
 
-/// Rows that start with their filter's number, compressed at one of libdeflate's levels.
-pub(crate) fn zlib(rows: &[u8], level: i32) -> Result<Vec<u8>, CompressionError> {
-    let mut compressor = Compressor::new(CompressionLvl::new(level).unwrap_or_default());
-    let mut compressed = vec![0; compressor.zlib_compress_bound(rows.len())];
-    let length = compressor.zlib_compress(rows, &mut compressed)?;
-    compressed.truncate(length);
-    compressed.shrink_to_fit();
-    Ok(compressed)
+/// Rows that start with their filter's number, compressed at one of zlib's levels. Blocks of them are deflated side
+/// by side, each ending on a whole byte.
+pub(crate) fn zlib(rows: &[u8], level: u32) -> Result<Vec<u8>, CompressError> {
+    let last = rows.len().div_ceil(BLOCK).saturating_sub(1);
+    let deflate = |index: usize| {
+        let block = &rows[index * BLOCK..rows.len().min((index + 1) * BLOCK)];
+        // No code of deflate's is longer than two bytes for one.
+        let mut bytes = Vec::with_capacity(2 * block.len() + 64);
+        let flush = if index == last { FlushCompress::Finish } else { FlushCompress::Sync };
+        Compress::new(Compression::new(level), false).compress_vec(block, &mut bytes, flush)?;
+        Ok(bytes)
+    };
+    let (blocks, checksum): (Result<Vec<_>, CompressError>, _) =
+        rayon::join(|| (0..last + 1).into_par_iter().map(deflate).collect(), || simd_adler32::adler32(&rows));
+    let mut parts = blocks?;
+    parts.insert(0, ZLIB_HEADER.into());
+    parts.push(checksum.to_be_bytes().into());
+    Ok(parts.concat())
 }
 
 /// A file with the header for this size, and the chunks that `write` adds.

@@ -123,3 +123,16 @@ fn faults_name_their_place() {
         assert_says(&folder.refusal("a.gltf", changed(pointer, value)), words);
     }
 }
+
+#[test]
+fn an_empty_primitive_that_an_optimiser_left_does_not_hide_the_rest() {
+    let mut document = square();
+    let empty =
+        json!({ "bufferView": 1, "byteOffset": 12, "componentType": 5126, "count": 0, "type": "VEC3" });
+    document["accessors"].as_array_mut().unwrap().push(empty);
+    document["meshes"][0]["primitives"]
+        .as_array_mut()
+        .unwrap()
+        .push(json!({ "attributes": { "POSITION": 2 } }));
+    assert_eq!(Folder::new().read("a.gltf", document.to_string()).triangle_count(), 2);
+}

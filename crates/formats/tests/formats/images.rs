@@ -131,3 +131,15 @@ fn environments_keep_light_brighter_than_white() {
     }
     assert!(read_environment(&folder.put("a.png", png(&[[0; 4]]))).is_err());
 }
+
+#[test]
+fn a_picture_that_is_encoded_in_many_bands_comes_back_whole() {
+    let pixels = ramps(333, 1001, 255);
+    for (format, tolerance) in [(TextureFormat::Png, 0), (TextureFormat::Jpeg, 6)] {
+        let copy = decode_image(&converted(&textured(pixels.clone()), format).images[0]).unwrap();
+        assert_eq!((copy.width, copy.height), (333, 1001));
+        let pairs = copy.rgba.iter().zip(&pixels.rgba);
+        let errors = pairs.flat_map(|(a, b)| (0..3).map(|channel| a[channel].abs_diff(b[channel])));
+        assert!(errors.max().unwrap() <= tolerance);
+    }
+}

@@ -13,12 +13,14 @@ use rayon::prelude::*;
 use super::bodies::Home;
 use super::rig::Point;
 use super::shape::{Dressed, Shaper};
+use super::shared_atlas::within_atlas;
 use super::sheets::{self, Sheet};
 use super::stage::{Stage, filled};
 use crate::normals::mesh_of;
 use crate::paint::Painting;
 use crate::source::Source;
 use crate::{Error, Paint, PaintOptions, Quality, RemeshReport, Runtime, Seconds};
+use meshkiln_geometry::topology::weld;
 
 /// The least side that a smaller budget or screen brings a map down to.
 const SMALLEST_MAP: u32 = 64;
@@ -37,6 +39,7 @@ pub struct Level {
     /// The closed surface with its charts, and the body of each of its triangles.
     dressed: Option<(Dressed, Vec<usize>)>,
     packed: Option<Primitive>,
+    painting: Option<Painting>,
     baked: Option<(Scene, RemeshReport)>,
     report: RemeshReport,
 }
@@ -68,12 +71,13 @@ impl Level {
                 .map(|mesh| (mesh, REMOVED * surface.detail.max(error)))
         };
         let reduced = surface.map(reduce).transpose()?;
-        Ok(Self { reduced, sheets, share, dressed: None, packed: None, baked: None, report })
+        Ok(Self { reduced, sheets, share, dressed: None, packed: None, painting: None, baked: None, report })
     }
 
     /// Drops the results of `stage` and of those after it.
     pub fn forget(&mut self, stage: Stage) {
-        self.dressed.take_if(|_| stage <= Stage::Chart);
+        self.dressed.take_if(|_| stage <= Stage::Chart || (stage <= Stage::Pack && self.report.shares_maps));
+        self.painting.take_if(|_| stage <= Stage::Bake);
         self.packed.take_if(|_| stage <= Stage::Pack);
         self.baked.take_if(|_| stage <= Stage::Bake);
     }
@@ -97,13 +101,33 @@ impl Level {
         paint
     }
 
-    /// Cuts charts and packs them.
-    pub fn unwrap(&mut self, shaper: Shaper, seconds: &mut Seconds) -> Result<(), Error> {
+    pub fn shares_maps(&self) -> bool {
+        self.report.shares_maps
+    }
+
+    /// Takes the atlas of a `finer` level if that costs little, and else cuts charts and packs them.
+    pub fn unwrap(
+        &mut self,
+        shaper: Shaper,
+        finer: Option<&Self>,
+        seconds: &mut Seconds,
+    ) -> Result<(), Error> {
         let Some((mesh, reach)) = self.reduced.as_ref().filter(|_| self.packed.is_none()) else {
             return Ok(());
         };
         let paint = self.paint(shaper);
         seconds.time("unwrap", || {
+            let shared = finer.and_then(|finer| within_atlas(finer.packed.as_ref()?, mesh, shaper));
+            self.report.shares_maps = shared.is_some();
+            if let Some((primitive, finer)) = shared.zip(finer) {
+                let bodies = shaper.bodies_of(&weld(&mesh_of(&primitive)));
+                let RemeshReport { pieces, surface_removed, atlas, .. } = finer.report;
+                (self.report.pieces, self.report.surface_removed, self.report.atlas) =
+                    (pieces, surface_removed, atlas);
+                self.dressed = Some((Dressed { shaded: primitive.clone(), charts: None }, bodies));
+                self.packed = Some(primitive);
+                return Ok(());
+            }
             let (dressed, _) = filled(&mut self.dressed, || {
                 let (dressed, removed) = rayon::join(
                     || shaper.finish(mesh, &mut self.report),
@@ -122,47 +146,62 @@ impl Level {
     pub fn bake(
         &mut self,
         shaper: Shaper,
+        finer: Option<&Self>,
         (source, model): (&Source, Option<&Arc<PackedModel>>),
         runtime: &Runtime,
         seconds: &mut Seconds,
     ) -> Result<(Scene, RemeshReport), Error> {
-        let baked =
-            self.baked.take().map_or_else(|| self.finish(shaper, source, model, runtime, seconds), Ok)?;
-        Ok(self.baked.insert(baked).clone())
+        if self.baked.is_none() {
+            let owner = finer.filter(|_| self.shares_maps()).unwrap_or(self);
+            let painted = || owner.painted(shaper, source, model, runtime, seconds);
+            let painting = owner.painting.clone().map_or_else(painted, Ok)?;
+            let has_maps =
+                owner.packed.is_some() && model.is_some() && shaper.options.paint.mode == Paint::Texture;
+            self.report.texture = if has_maps { owner.paint(shaper).texture } else { 0 };
+            let (mut result, report) =
+                self.assemble(shaper, painting.clone(), source.unlit && model.is_some());
+            sheets::limit_textures(&mut result, shaper.options.paint.texture)?;
+            self.baked = Some((result, report));
+            self.painting = Some(painting);
+        }
+        Ok(self.baked.clone().unwrap_or_default())
     }
 
-    /// Paints, and puts each body where it belongs.
-    fn finish(
+    fn painted(
         &self,
         shaper: Shaper,
         source: &Source,
         model: Option<&Arc<PackedModel>>,
         runtime: &Runtime,
         seconds: &mut Seconds,
-    ) -> Result<(Scene, RemeshReport), Error> {
+    ) -> Result<Painting, Error> {
+        let (paint, quality) = (self.paint(shaper), shaper.options.quality);
+        let Some((primitive, model)) = self.packed.as_ref().zip(model) else {
+            let mut painting = Painting::default();
+            painting.report.device = meshkiln_compute::Device::cpu().name().to_owned();
+            return Ok(painting);
+        };
+        let (mesh, uvs) = (mesh_of(primitive), primitive.uv_sets.first().map_or(&[][..], Vec::as_slice));
+        let target = Target {
+            mesh: &mesh,
+            normals: &primitive.normals,
+            tangents: &primitive.tangents,
+            uvs,
+            only: None,
+        };
+        let mut options = paint.bake_options(source.scale, None)?;
+        (options.wraps_source, options.may_shrink, options.refines) =
+            (true, quality != Quality::Best, quality != Quality::Draft);
+        seconds.time("bake", || paint.paint(model, &[target], &options, runtime))
+    }
+
+    /// Puts each body where it belongs.
+    fn assemble(&self, shaper: Shaper, mut painting: Painting, unlit: bool) -> (Scene, RemeshReport) {
         let solid = self.packed.clone().zip(self.dressed.as_ref().map(|(_, bodies)| bodies));
-        let (paint, mut report) = (self.paint(shaper), self.report.clone());
-        let (rig, quality) = (&shaper.stock.rig, shaper.options.quality);
-        let mut painting = Painting::default();
-        painting.report.device = meshkiln_compute::Device::cpu().name().to_owned();
-        if let Some(((primitive, _), model)) = solid.as_ref().zip(model) {
-            let (mesh, uvs) = (mesh_of(primitive), primitive.uv_sets.first().map_or(&[][..], Vec::as_slice));
-            let target = Target {
-                mesh: &mesh,
-                normals: &primitive.normals,
-                tangents: &primitive.tangents,
-                uvs,
-                only: None,
-            };
-            let mut options = paint.bake_options(source.scale, None)?;
-            (options.wraps_source, options.may_shrink, options.refines) =
-                (true, quality != Quality::Best, quality != Quality::Draft);
-            painting = seconds.time("bake", || paint.paint(model, &[target], &options, runtime))?;
-            report.texture = if paint.mode == Paint::Texture { paint.texture } else { 0 };
-        }
+        let (rig, mut report) = (&shaper.stock.rig, self.report.clone());
         let plain = || Material { metallic: 0.0, roughness: 0.6, ..Material::default() };
         let baked = Material {
-            unlit: source.unlit && model.is_some(),
+            unlit,
             double_sided: shaper.options.open,
             ..painting.materials.pop().unwrap_or_else(plain)
         };
@@ -171,7 +210,7 @@ impl Level {
         let mut primitives = vec![Vec::new(); rig.bodies.list.len()];
         let mut add = |body: usize, primitive: Primitive, points: &[Point]| {
             let own = &rig.bodies.list[body];
-            let unscale = DAffine3::from_scale(DVec3::splat(f64::from(source.scale.factor).recip()));
+            let unscale = DAffine3::from_scale(DVec3::splat(f64::from(rig.scale).recip()));
             let mut primitive =
                 primitive.transformed(if own.home == Home::World { unscale } else { own.to_home * unscale });
             rig.transfer(body, &mut primitive, points);
@@ -224,7 +263,7 @@ impl Level {
         let images = painting.images.into_iter().chain(scene.images.iter().cloned()).collect();
         let mut result = Scene { materials, images, ..rig.bodies.assemble(primitives) };
         result.remove_unused_images();
-        Ok((result, RemeshReport { paint: painting.report, ..report }))
+        (result, RemeshReport { paint: painting.report, ..report })
     }
 }
 

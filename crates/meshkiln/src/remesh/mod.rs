@@ -9,6 +9,7 @@ mod options;
 mod remesher;
 mod rig;
 mod shape;
+mod shared_atlas;
 mod sheets;
 mod stage;
 mod stock;
@@ -34,7 +35,8 @@ pub fn remesh(
     Remesher::for_one_run(scene).remesh(options, runtime)
 }
 
-/// [`remesh`] for each of `budgets`, which fall, from one pass over the source. Maps shrink with the budget.
+/// [`remesh`] for each of `budgets`, which fall, from one pass over the source. A level shares the maps of the one
+/// before it where that holds its quality; otherwise its own shrink with the budget.
 pub fn remesh_lods(
     scene: &Scene,
     options: &RemeshOptions,

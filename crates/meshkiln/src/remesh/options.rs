@@ -74,6 +74,8 @@ pub struct RemeshReport {
     pub resolution: u32,
     /// The side of the largest baked map; zero if there is no atlas.
     pub texture: u32,
+    /// Whether this level of detail has the same maps as the level before it.
+    pub shares_maps: bool,
     /// The share of the source's surface that the result has nothing near: what was hidden, culled or too small.
     pub surface_removed: f32,
     /// Holes that were capped, since they showed only the inside of the surface.

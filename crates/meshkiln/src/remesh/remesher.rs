@@ -16,8 +16,6 @@ use crate::{BakeOptions, DeviceChoice, Error, Length, Paint, RemeshOptions, Reme
 
 /// The error that is allowed for a screen size, in pixels.
 const PIXEL_ERROR: f64 = 0.6;
-/// The error, in percent of its size, that a skinned model may have though the budget would allow less.
-const SKIN_ERROR: f64 = 0.06;
 
 /// Remeshes one scene again and again. A run repeats only the stages that its changed options have a say in, and
 /// gives just what [`remesh`](crate::remesh) would. One that fails or is cancelled keeps what it had finished.
@@ -145,7 +143,10 @@ impl<'a> Remesher<'a> {
             if self.levels.is_empty() {
                 self.levels = simplified(scene, shaper, source, budgets, &mut seconds)?;
             }
-            self.levels.iter_mut().zip(&mut seconds).try_for_each(|(level, own)| level.unwrap(shaper, own))
+            seconds.iter_mut().enumerate().try_for_each(|(index, own)| {
+                let (level, finer) = with_finer(&mut self.levels, index);
+                level.unwrap(shaper, finer, own)
+            })
         };
         // The images are decoded beside the geometry, unless their alpha has had a say in it.
         let lacks_paint = is_painted && self.painted.is_none();
@@ -162,9 +163,10 @@ impl<'a> Remesher<'a> {
             self.painted = whole.map(|whole| stock.painted(whole));
         }
 
-        let finish = |(level, mut seconds): (&mut Level, Seconds)| {
+        let finish = |(index, mut seconds): (usize, Seconds)| {
+            let (level, finer) = with_finer(&mut self.levels, index);
             let (mut result, mut report) =
-                level.bake(shaper, (source, self.painted.as_ref()), runtime, &mut seconds)?;
+                level.bake(shaper, finer, (source, self.painted.as_ref()), runtime, &mut seconds)?;
             let paint = level.paint(shaper);
             if paint.maps.has_light() {
                 let options = BakeOptions { paint, ..BakeOptions::default() };
@@ -174,8 +176,14 @@ impl<'a> Remesher<'a> {
             }
             Ok((result, RemeshReport { seconds, reused: reused.clone(), ..report }))
         };
-        self.levels.iter_mut().zip(seconds).map(finish).collect()
+        seconds.into_iter().enumerate().map(finish).collect()
     }
+}
+
+/// One of `levels`, and the last before it that has maps of its own.
+fn with_finer(levels: &mut [Level], index: usize) -> (&mut Level, Option<&Level>) {
+    let (finer, rest) = levels.split_at_mut(index);
+    (&mut rest[0], finer.iter().rfind(|level| !level.shares_maps()))
 }
 
 /// A level for each of `budgets`, from one surface.
@@ -190,19 +198,13 @@ fn simplified(
     let on_screen =
         options.screen_size.map(|pixels| Length::Percent(100.0 * PIXEL_ERROR / f64::from(pixels)));
     let error = source.scale.length("error", options.error.or(on_screen), 1.0)?;
-    // Vertices between those of a skin bend less truly than none, so no more are kept than its shape needs.
-    let least = (bodies.deforms && !scene.skins.is_empty()).then_some(Length::Percent(SKIN_ERROR));
-    let least_error = source.scale.length("error", least, 1.0)?;
-    let target = |triangles| meshkiln_simplify::Options {
-        triangles,
-        error,
-        least_error,
-        regularize: options.regularize,
-    };
+    let target = |triangles| meshkiln_simplify::Options { triangles, error, regularize: options.regularize };
     let stage = meshkiln_remesh::Options {
         resolution: options.resolution,
         thickness: source.scale.length("thickness", options.thickness, 0.25)?,
         shell: options.shell,
+        // What lies behind a window, however small, is kept.
+        seals: stock.sheets.is_empty() && options.keep.is_empty() && !options.open,
         simplify: (!options.no_simplify).then(|| target(budgets[0])),
         fineness: Some([0.25, 1.0, 3.0][options.quality as usize]),
     };

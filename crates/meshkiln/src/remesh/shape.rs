@@ -2,7 +2,7 @@
 
 use glam::DAffine3;
 use meshkiln_geometry::{
-    Health, Piece, Progress, TriangleMesh, overlapping_uv_triangles, pieces, self_intersecting_triangles,
+    Health, Progress, TriangleMesh, overlapping_uv_triangles, pieces, self_intersecting_triangles,
 };
 use meshkiln_remesh::{Solid, drop_specks, single_sided};
 use meshkiln_scene::Primitive;
@@ -22,16 +22,14 @@ use crate::{AtlasReport, Error, Paint, PaintOptions, RemeshOptions, RemeshReport
 const KEPT: f32 = 60.0;
 /// The remesher spares triangles for at least this budget if the model bends, since it cannot tell where.
 const BENDING_TRIANGLES: usize = 10_000;
-/// How often a posed mesh is untangled, and the most of its triangles that may intersect for that to be tried.
-const POSED_ATTEMPTS: usize = 12;
-const MOST_POSED_CROSSING: f32 = 0.05;
-/// How far that may move the surface, as a share of its size.
-const MOST_POSED_CHANGE: f32 = 0.005;
+/// How often a posed mesh is untangled, and how far that may move the surface, as a share of its size.
+const POSED_ATTEMPTS: usize = 32;
+const MOST_POSED_CHANGE: f32 = 0.06;
 
 /// A mesh with all that does not depend on the size of its maps.
 pub struct Dressed {
-    shaded: Primitive,
-    charts: Option<Charts>,
+    pub shaded: Primitive,
+    pub charts: Option<Charts>,
 }
 
 #[derive(Clone, Copy)]
@@ -89,10 +87,7 @@ impl Shaper<'_> {
         };
 
         if !self.options.parts {
-            let positions = surface.mesh.clone();
-            let is_protected =
-                |piece: &Piece| self.is_kept(self.nearest(positions.centre(piece.triangles[0] as usize)));
-            report.specks_dropped = drop_specks(&mut surface, is_protected);
+            report.specks_dropped = drop_specks(&mut surface, |point| self.is_kept(self.nearest(point)));
         }
         if self.options.open {
             surface = single_sided(&surface, tracer, solid.thickness());
@@ -158,7 +153,7 @@ impl Shaper<'_> {
         let Some(mut target) = target else { return Ok(untangle(surface.clone()).0) };
         let budget = target.triangles.unwrap_or(usize::MAX);
         loop {
-            let Simplified { mut mesh, report: forced } = simplify(surface.clone(), &target, self.progress)?;
+            let Simplified { mut mesh, report: forced } = simplify(surface, &target, self.progress)?;
             (report.tunnels_closed, report.links_cut, report.pieces_dropped) =
                 (forced.tunnels_closed, forced.links_cut, forced.pieces_dropped);
             if self.options.open && mesh.triangles.len() > budget {
@@ -213,7 +208,7 @@ impl Shaper<'_> {
                     return changed;
                 }
                 0 => break,
-                count if count as f32 > MOST_POSED_CROSSING * mesh.triangles.len() as f32 => break,
+
                 _ => {}
             }
             let (mut clear, origins) = untangle(Surface::with_detail(posed, detail));

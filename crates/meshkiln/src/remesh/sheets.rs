@@ -1,12 +1,17 @@
 //! Glass and cut-out cards, which keep their own triangles, UVs and materials, within a share of the budget.
 
+use std::sync::Arc;
+
 use glam::Vec3;
+use meshkiln_formats::{decode_image, image_header};
 use meshkiln_geometry::topology::{compact, number_distinct, weld};
 use meshkiln_geometry::{TriangleMesh, pieces};
-use meshkiln_scene::{FlatMesh, Material, Primitive};
+use meshkiln_kernels::{SRGB, WEIGH_BY_ALPHA};
+use meshkiln_scene::{FlatMesh, ImageData, Material, Primitive, Scene, TextureRole};
 use rayon::prelude::*;
 
 use super::rig::{Point, Rig};
+use crate::Error;
 use crate::normals::mesh_of;
 
 /// The least and the most of a budget that sheets get if they need it, and their share over that of their area.
@@ -164,4 +169,25 @@ fn mend_normals(primitive: &mut Primitive) {
     for (normal, sum) in primitive.normals.iter_mut().zip(sums).filter(|_| primitive.uv_sets.is_empty()) {
         *normal = Some(sum.normalize_or(*normal)).filter(|own| own.dot(*normal) < 0.97).unwrap_or(*normal);
     }
+}
+
+/// Halves the textures that sheets have brought into `result` until none is larger than `side`.
+pub fn limit_textures(result: &mut Scene, side: u32) -> Result<(), Error> {
+    for material in &result.materials {
+        for (role, texture) in material.textures_by_role() {
+            let image = &mut result.images[texture.image];
+            let header = image_header(image)?;
+            if header.width.max(header.height) > side {
+                let is_base = material.base_colour_texture.is_some_and(|base| base.image == texture.image);
+                let flags =
+                    u32::from(role == TextureRole::Colour) * SRGB + u32::from(is_base) * WEIGH_BY_ALPHA;
+                let mut pixels = decode_image(image)?;
+                while pixels.width.max(pixels.height) > side {
+                    pixels = Arc::new(meshkiln_trace::halved(&pixels, flags));
+                }
+                image.data = ImageData::Pixels(pixels);
+            }
+        }
+    }
+    Ok(())
 }
