@@ -13,8 +13,8 @@ use meshkiln_scene::{
 };
 use meshkiln_trace::Arrangement;
 
-use crate::length::Scale;
 use crate::capacity::{check_memory, check_triangles};
+use crate::length::Scale;
 use crate::unwrap::unwrap_scene;
 use crate::{
     AtlasReport, BakeOptions, Error, Length, LooseMap, MapFormat, PaintReport, Runtime, UnwrapOptions, world,

@@ -9,8 +9,8 @@ use meshkiln_scene::{Image, Material, Wrap};
 use meshkiln_trace::PackedModel;
 use serde::Serialize;
 
-use crate::length::Scale;
 use crate::capacity::check_memory;
+use crate::length::Scale;
 use crate::{Error, Length, LightOptions, LooseMap, Runtime, UnwrapOptions};
 
 /// What a bake holds at its peak for each texel: four maps, their fill and their encoding.

@@ -8,8 +8,8 @@ use meshkiln_trace::{PackedModel, Tracer, images_used, is_see_through};
 use rayon::prelude::*;
 
 use crate::Error;
-use crate::length::Scale;
 use crate::capacity::{check_memory, check_triangles};
+use crate::length::Scale;
 
 /// Its pixels, and their copy with mip maps.
 const BYTES_A_TEXEL: u64 = 9;
