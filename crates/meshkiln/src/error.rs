@@ -1,3 +1,4 @@
+use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::path::PathBuf;
 
 use meshkiln_scene::{Primitive, Topology};
@@ -86,6 +87,9 @@ pub enum Error {
     /// The result failed the check of its guarantees, which is a fault in meshkiln.
     #[error("the result has {0}, so it was not kept; please report this, and try another --resolution")]
     Guarantee(String),
+    /// The job panicked, under [`Error::catch_panic`].
+    #[error("a fault in meshkiln, which please report: {0}")]
+    Panic(String),
     /// The caller stopped the job.
     #[error(transparent)]
     Cancelled(#[from] meshkiln_geometry::Cancelled),
@@ -100,6 +104,14 @@ fn lower(option: &str) -> String {
 }
 
 impl Error {
+    /// Runs `work`, and turns its panic into an error, so that one bad model cannot end a night's run.
+    pub fn catch_panic<T>(work: impl FnOnce() -> Result<T, Self>) -> Result<T, Self> {
+        catch_unwind(AssertUnwindSafe(work)).unwrap_or_else(|panic| {
+            let cause = panic.downcast_ref::<String>().map(String::as_str).or(panic.downcast_ref().copied());
+            Err(Self::Panic(cause.unwrap_or("a panic").to_owned()))
+        })
+    }
+
     pub(crate) fn option(option: &'static str, cause: impl ToString) -> Self {
         Self::Option { option, cause: cause.to_string() }
     }

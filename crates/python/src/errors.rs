@@ -23,6 +23,7 @@ pub fn raised(error: impl Into<Error>) -> PyErr {
         | Error::Image(_)
         | Error::Scene(_)
         | Error::NoTriangles(_)
+        | Error::OnlyPoints(_)
         | Error::Empty(_)
         | Error::NoModels(_) => InputError::new_err(message),
         Error::Remesh(remesh::Error::NoSurface) | Error::Unwrap(unwrap::Error::NoSurface) => {

@@ -2,7 +2,6 @@
 //!
 //! Invariant: rayon's global pool is never started, since a forked child would wait for its threads for ever.
 
-use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::sync::mpsc::{Receiver, channel};
 use std::sync::{Mutex, MutexGuard, PoisonError};
 use std::time::Duration;
@@ -12,7 +11,7 @@ use meshkiln_commands::RuntimeArgs;
 use pyo3::prelude::*;
 use rayon::ThreadPool;
 
-use crate::errors::{JobError, OptionError, raised};
+use crate::errors::{OptionError, raised};
 
 const BETWEEN_SIGNAL_CHECKS: Duration = Duration::from_millis(50);
 const MOST_IDLE: usize = 8;
@@ -63,7 +62,7 @@ impl Worker {
 
 enum Event<T> {
     Progress(&'static str, f32),
-    Ended(std::thread::Result<T>),
+    Ended(T),
 }
 
 /// Runs `work`. An exception from `callback` or from a signal handler cancels it, and is raised once it has stopped.
@@ -80,9 +79,8 @@ pub fn run<T: Send + 'static>(
     worker.runtime.seed = options.seed();
     let runtime = &worker.runtime;
     let result = worker.pool.in_place_scope(|scope| {
-        scope.spawn(move |_| {
-            drop(sender.send(Event::Ended(catch_unwind(AssertUnwindSafe(|| work(runtime))))))
-        });
+        // PyO3's own exception for a panic is no `Exception`, so a loop over files would not catch it.
+        scope.spawn(move |_| drop(sender.send(Event::Ended(Error::catch_panic(|| work(runtime))))));
         watch(py, events, callback, &runtime.progress)
     });
     worker.put_back(py);
@@ -110,7 +108,7 @@ fn watch<T: Send>(
         let mut pending = first.into_iter().chain(Vec::from_iter(events.try_iter())).peekable();
         while let Some(event) = pending.next() {
             match (event, pending.peek(), callback) {
-                (Event::Ended(result), ..) => return stopped.and_then(|()| result.map_err(fault)),
+                (Event::Ended(result), ..) => return stopped.map(|()| result),
                 // A slow callback hears only the latest of each stage.
                 (Event::Progress(stage, _), Some(Event::Progress(next, _)), _) if stage == *next => {}
                 (Event::Progress(stage, done), _, Some(callback)) => {
@@ -124,10 +122,4 @@ fn watch<T: Send>(
             progress.cancel();
         }
     }
-}
-
-/// PyO3's own exception for a panic is no `Exception`, and would end a night's loop over files.
-fn fault(panic: Box<dyn std::any::Any + Send>) -> PyErr {
-    let cause = panic.downcast_ref::<String>().map(String::as_str).or(panic.downcast_ref().copied());
-    JobError::new_err(format!("a fault in meshkiln, which please report: {}", cause.unwrap_or("a panic")))
 }

@@ -2,7 +2,6 @@
 
 use std::fmt::{self, Write};
 use std::hash::{DefaultHasher, Hasher};
-use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::path::Path;
 use std::time::Instant;
 
@@ -159,7 +158,7 @@ impl FolderJob {
             Job::Render(options) => (options.picture_memory(), 330),
             Job::Voxelize(options, _) => (u64::from(options.resolution.unwrap_or(256)).pow(2) * 150, 300),
         };
-        let scene = guarded(|| Ok(read_world(input, &self.read)?.scene)).unwrap_or_default();
+        let scene = Error::catch_panic(|| Ok(read_world(input, &self.read)?.scene)).unwrap_or_default();
         let headers = scene.images.iter().filter_map(|image| image_header(image).ok());
         let texels: u64 = headers.map(|header| u64::from(header.width) * u64::from(header.height)).sum();
         let model = scene.triangle_count().saturating_mul(a_triangle).saturating_add(texels * 10);
@@ -174,7 +173,7 @@ impl FolderJob {
         let (start, stamp) = (Instant::now(), |path: &Path| Stamp::of(Path::new(""), &resolved(path)));
         let mut row =
             Row { input: input.to_string_lossy().into_owned(), read: vec![stamp(input)], ..Row::default() };
-        let result = guarded(|| {
+        let result = Error::catch_panic(|| {
             let written = self.write(input, output, runtime)?;
             for other in written.inputs.iter().map(|path| stamp(path)) {
                 if row.read.iter().all(|known| known.path != other.path) {
@@ -191,7 +190,7 @@ impl FolderJob {
             }
             Ok(())
         });
-        match result.err().or_else(|| self.objection(&row)) {
+        match result.err().map(|error| error.to_string()).or_else(|| self.objection(&row)) {
             Some(error) => row.fail(error),
             None => row.status = Status::Done,
         }
@@ -234,14 +233,4 @@ fn json(report: &impl Serialize) -> serde_json::Value {
     serde_json::to_string(report)
         .and_then(|text| serde_json::from_str(&text))
         .expect("reports are plain data")
-}
-
-fn guarded<T>(work: impl FnOnce() -> Result<T, Error>) -> Result<T, String> {
-    match catch_unwind(AssertUnwindSafe(work)) {
-        Ok(result) => result.map_err(|error| error.to_string()),
-        Err(panic) => {
-            let cause = panic.downcast_ref::<String>().map(String::as_str).or(panic.downcast_ref().copied());
-            Err(format!("a fault in meshkiln, which please report: {}", cause.unwrap_or("a panic")))
-        }
-    }
 }
