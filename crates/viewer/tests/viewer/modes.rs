@@ -41,7 +41,7 @@ fn off_centre(picture: &ColorImage) -> [u8; 3] {
 
 /// The pixels that are not the backdrop.
 fn drawn(picture: &ColorImage) -> Vec<Color32> {
-    picture.pixels.iter().copied().filter(|&pixel| pixel != picture.pixels[0]).collect()
+    picture.pixels().iter().copied().filter(|&pixel| pixel != picture.pixels()[0]).collect()
 }
 
 fn surfaces(device: DeviceChoice) {
@@ -70,7 +70,7 @@ fn surfaces(device: DeviceChoice) {
     let picture = user.picture(0).unwrap();
     let (clay, row) = (
         off_centre(&picture)[0],
-        &picture.pixels[picture.height() / 2 * picture.width()..][..picture.width()],
+        &picture.pixels()[picture.height() / 2 * picture.width()..][..picture.width()],
     );
     let bright_runs =
         row.chunk_by(|a, b| (a.r() == clay) == (b.r() == clay)).filter(|run| run[0].r() == clay);
@@ -114,8 +114,8 @@ fn each_style_is_drawn_and_exported() {
 }
 
 fn mean_difference(picture: &ColorImage, other: &[[u8; 4]]) -> f32 {
-    assert_eq!(picture.pixels.len(), other.len());
-    let differences = picture.pixels.iter().zip(other).map(|(a, b)| f32::from(a.g().abs_diff(b[1])));
+    assert_eq!(picture.pixels().len(), other.len());
+    let differences = picture.pixels().iter().zip(other).map(|(a, b)| f32::from(a.g().abs_diff(b[1])));
     differences.sum::<f32>() / other.len() as f32
 }
 
