@@ -1,4 +1,4 @@
-//! Runs a job from file to file.
+//! What jobs share when they run from file to file. Each adds its own method to [`Files`].
 
 use std::path::{Path, PathBuf};
 use std::time::Instant;
@@ -9,10 +9,7 @@ use rayon::prelude::*;
 use serde::Serialize;
 
 use crate::memory::Memory;
-use crate::{
-    BakeOptions, BakeReport, Error, LooseMap, Paint, RemeshOptions, RemeshReport, Remesher, Runtime, Seconds,
-    UnwrapOptions, UnwrapReport,
-};
+use crate::{Error, LooseMap, Seconds};
 
 /// How models are read, and where and how the result is written.
 ///
@@ -47,110 +44,7 @@ pub struct Written<R> {
 }
 
 impl Files {
-    /// [`remesh`](crate::remesh) on the model at `input`, or on the [`sample`](crate::sample) if there is none.
-    pub fn remesh(
-        &self,
-        input: Option<&Path>,
-        options: &RemeshOptions,
-        runtime: &Runtime,
-    ) -> Result<Written<RemeshReport>, Error> {
-        self.remesh_with(input, options, runtime, |scene, _| {
-            let (result, report) = crate::remesh(scene, options, runtime)?;
-            Ok((result, report.seconds.clone(), report.paint.clone(), report))
-        })
-    }
-
-    /// [`Files::remesh`] on the scene of `remesher`, from the stages that it has kept.
-    pub fn remesh_again(
-        &self,
-        remesher: &mut Remesher,
-        options: &RemeshOptions,
-        runtime: &Runtime,
-    ) -> Result<Written<RemeshReport>, Error> {
-        let mut files = self.for_remeshed();
-        files.write.inputs.extend_from_slice(&remesher.scene().source.files);
-        files.run_with(&[], |_, write| {
-            let (result, report) = remesher.remesh(options, runtime)?;
-            self.add_loose_maps(&report.paint.loose_maps, write)?;
-            Ok((result, report.seconds.clone(), report))
-        })
-    }
-
-    fn for_remeshed(&self) -> Self {
-        let mut files = self.for_baked_maps();
-        files.write.exact_positions = true;
-        files
-    }
-
-    /// Reads the source of a remeshing `job`, and writes its result and its loose maps.
-    pub(crate) fn remesh_with<R>(
-        &self,
-        input: Option<&Path>,
-        options: &RemeshOptions,
-        runtime: &Runtime,
-        job: impl FnOnce(&Scene, &WriteOptions) -> Result<(Scene, Seconds, crate::PaintReport, R), Error>,
-    ) -> Result<Written<R>, Error> {
-        options.start(runtime)?;
-        let textures = if options.paint.mode == Paint::None { Textures::IfFound } else { self.read.textures };
-        self.for_remeshed().run_with(input.map(|input| (input, textures)).as_slice(), |scenes, write| {
-            let sample = scenes.is_empty().then(crate::sample);
-            let (result, seconds, paint, report) = job(sample.as_ref().unwrap_or_else(|| &scenes[0]), write)?;
-            self.add_loose_maps(&paint.loose_maps, write)?;
-            Ok((result, seconds, report))
-        })
-    }
-
-    /// [`unwrap`](crate::unwrap) on the model at `input`.
-    pub fn unwrap(
-        &self,
-        input: &Path,
-        options: &UnwrapOptions,
-        runtime: &Runtime,
-    ) -> Result<Written<UnwrapReport>, Error> {
-        options.check()?;
-        self.run(&[(input, self.read.textures)], |scenes| {
-            let (result, report) = crate::unwrap(&scenes[0], options, runtime)?;
-            Ok((result, report.seconds.clone(), report))
-        })
-    }
-
-    /// [`bake`](crate::bake) from the model at `high` onto the one at `low`, or onto itself. `cage` and
-    /// `environment` are the files that take the place of those options.
-    pub fn bake(
-        &self,
-        (high, low): (&Path, Option<&Path>),
-        [cage, environment]: [Option<&Path>; 2],
-        options: &BakeOptions,
-        runtime: &Runtime,
-    ) -> Result<Written<BakeReport>, Error> {
-        let paint = &options.paint;
-        options.start(runtime)?;
-        if low.is_none() && (paint.maps.has_materials() || cage.is_some()) {
-            return Err(Error::option(
-                "maps",
-                "can only be those of light and shape, with no cage, unless a second model is given",
-            ));
-        }
-        let mut inputs = vec![(high, self.read.textures)];
-        inputs.extend(
-            low.map(|low| {
-                (low, if paint.maps.has_materials() { Textures::Skip } else { self.read.textures })
-            }),
-        );
-        inputs.extend(cage.map(|cage| (cage, Textures::Skip)));
-        let mut files = self.for_baked_maps();
-        files.write.inputs.extend(environment.map(Path::to_path_buf));
-        files.run_with(&inputs, |scenes, write| {
-            let environment = environment.map(|path| self.memory.read_environment(path)).transpose()?;
-            let options =
-                BakeOptions { cage: scenes.get(2), environment: environment.as_deref(), ..*options };
-            let (result, report) =
-                crate::bake(&scenes[0], scenes.get(1).unwrap_or(&scenes[0]), &options, runtime)?;
-            self.add_loose_maps(&report.paint.loose_maps, write)?;
-            Ok((result, report.seconds.clone(), report))
-        })
-    }
-
+    /// Has `maps` written beside the model, or keeps them with it.
     pub(crate) fn add_loose_maps(&self, maps: &[LooseMap], write: &mut WriteOptions) -> Result<(), Error> {
         if self.memory.keeps() {
             self.memory.keep_model(0, |model| model.maps = maps.to_vec());
@@ -163,7 +57,7 @@ impl Files {
     }
 
     /// Baked maps have no format of their own to keep, so by default they are made light.
-    fn for_baked_maps(&self) -> Self {
+    pub(crate) fn for_baked_maps(&self) -> Self {
         let mut files = self.clone();
         if files.write.textures == TextureFormat::Keep {
             files.write.textures = TextureFormat::Light;

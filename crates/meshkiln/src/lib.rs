@@ -20,8 +20,6 @@
 //! [`Files`] runs a job from file to file, [`folders`] on many files, and [`stages`] has each step as a function of its own.
 
 mod bake;
-mod bake_setup;
-mod camera;
 mod capacity;
 mod compare;
 mod convert;
@@ -30,29 +28,23 @@ mod files;
 pub mod folders;
 mod info;
 mod length;
-mod lightmap;
-mod loose_map;
 pub mod memory;
 mod normals;
 mod paint;
-mod pairing;
 mod remesh;
 mod render;
-mod render_files;
 mod runtime;
 mod sample;
 mod simplify;
 mod source;
 mod stylize;
-mod survey;
 pub mod synth;
 mod timing;
 mod unwrap;
 mod voxels;
 mod world;
 
-pub use bake::{BakeOptions, BakeReport, bake};
-pub use camera::{CameraChoice, CameraOptions, Projection};
+pub use bake::{BakeOptions, BakeReport, LightOptions, LooseMap, LooseOptions, MapFormat, Pairing, bake};
 pub use compare::{CompareOptions, CompareReport, Distance, compare};
 pub use convert::ConvertReport;
 pub use error::Error;
@@ -60,8 +52,6 @@ pub use files::{Files, Written};
 pub use glam;
 pub use info::{AnimationInfo, Info, MaterialInfo, MeshHealth, TextureInfo, info, info_of_file};
 pub use length::Length;
-pub use lightmap::LightOptions;
-pub use loose_map::{LooseMap, LooseOptions, MapFormat};
 pub use meshkiln_bake::Maps;
 pub use meshkiln_denoise::Options as DenoiseOptions;
 pub use meshkiln_formats as formats;
@@ -71,13 +61,12 @@ pub use meshkiln_scene::{self as scene, Scene};
 pub use meshkiln_voxel as voxel;
 pub use meshkiln_voxelize::Coverage;
 pub use paint::{Paint, PaintOptions, PaintReport};
-pub use pairing::Pairing;
 pub use remesh::{
     LodsReport, Quality, RemeshOptions, RemeshReport, Remesher, remesh, remesh_lods, with_lods,
 };
 pub use render::{
-    Aspect, Flight, Glance, Lighting, LiveScene, RenderOptions, RenderReport, Rendered, Settling, Streamed,
-    render, render_each,
+    Aspect, CameraChoice, CameraOptions, Flight, Glance, Lighting, LiveScene, Projection, RenderOptions,
+    RenderReport, Rendered, Settling, Streamed, render, render_each,
 };
 pub use runtime::{DeviceChoice, Runtime};
 pub use sample::sample;

@@ -1,5 +1,7 @@
 //! Gives a scene, or some primitives, one UV atlas.
 
+use std::path::Path;
+
 use glam::{DAffine3, Vec2};
 use meshkiln_geometry::topology::number_distinct;
 use meshkiln_geometry::{Progress, TriangleMesh};
@@ -7,7 +9,7 @@ use meshkiln_scene::{Primitive, Scene, Topology};
 use meshkiln_unwrap::Charts;
 use serde::Serialize;
 
-use crate::{Error, Runtime, Seconds};
+use crate::{Error, Files, Runtime, Seconds, Written};
 
 /// The texture that an atlas is for.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -163,4 +165,20 @@ pub(crate) fn with_atlas<'a>(
     let meshkiln_unwrap::Report { charts, utilisation, stretch, padding } = atlas.report;
     let report = AtlasReport { charts, uv_utilisation: utilisation, uv_stretch: stretch, padding };
     Ok((primitives.into_iter().map(unwrap).collect(), report))
+}
+
+impl Files {
+    /// [`unwrap`] on the model at `input`.
+    pub fn unwrap(
+        &self,
+        input: &Path,
+        options: &UnwrapOptions,
+        runtime: &Runtime,
+    ) -> Result<Written<UnwrapReport>, Error> {
+        options.check()?;
+        self.run(&[(input, self.read.textures)], |scenes| {
+            let (result, report) = unwrap(&scenes[0], options, runtime)?;
+            Ok((result, report.seconds.clone(), report))
+        })
+    }
 }

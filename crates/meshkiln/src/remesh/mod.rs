@@ -1,6 +1,7 @@
 //! The main job.
 
 mod bodies;
+mod files;
 mod importance;
 mod level;
 mod loaded;

@@ -10,7 +10,7 @@ use super::loaded::{Loaded, left_out};
 use super::shape::Shaper;
 use super::stage::{Stage, filled};
 use super::stock::Stock;
-use crate::lightmap::add_light;
+use crate::bake::add_light;
 use crate::source::Source;
 use crate::{BakeOptions, DeviceChoice, Error, Length, Paint, RemeshOptions, RemeshReport, Runtime, Seconds};
 

@@ -1,5 +1,7 @@
 //! Pictures of a scene: stills, turntables and animations.
 
+mod camera;
+mod files;
 mod live;
 mod options;
 mod strokes;
@@ -15,11 +17,12 @@ use meshkiln_scene::{Frame, Hull, Scene};
 use meshkiln_trace::{Arrangement, PackedWorld, Streamer};
 use serde::Serialize;
 
+pub(crate) use self::camera::CameraRig;
+pub use self::camera::{CameraChoice, CameraOptions, Projection};
 pub use self::live::{Aspect, Glance, LiveScene, Settling};
 pub(crate) use self::options::check_sky;
 pub use self::options::{Flight, Lighting, RenderOptions};
 use self::options::{MOST_FRAMES, work};
-use crate::camera::Rig;
 use crate::{Error, Runtime, Seconds, world};
 
 /// What the program, its tables and its allocator take besides pictures and voxels.
@@ -169,7 +172,7 @@ fn run(
         .time("prepare", || rayon::join(|| world::pack(&scene, frame, Arrangement::SPARE_TRIANGLES), sky));
     let ((mut packed, images), sky) = (packed?, Arc::new(sky));
     let direction = || Ok(best_direction(&packed, &hull));
-    let rig = Rig::new(&options.camera, &scene, &hull, direction, size, options.turntable.is_some())?;
+    let rig = CameraRig::new(&options.camera, &scene, &hull, direction, size, options.turntable.is_some())?;
     let ground = options.ground.then(|| hull.bounds()[0].y);
     let stage_options =
         stage::Options { ground, seed: runtime.seed, ..options.stage_options(size, timeline.frames) };

@@ -17,7 +17,7 @@ use meshkiln_trace::Arrangement;
 pub use options::{Facing, Placement, Shading, Style, StylizeOptions};
 use serde::Serialize;
 
-use crate::camera::Rig;
+use crate::render::CameraRig;
 use crate::{Error, Files, Runtime, Seconds, Written, world};
 
 /// What [`stylize`] made.
@@ -89,7 +89,7 @@ fn view(source: &Scene, cloud: &Cloud, options: &StylizeOptions) -> Result<View,
         Ok(best_direction(&packed, &hull))
     };
     let camera = &options.camera;
-    Rig::new(camera, source, &hull, direction, glam::UVec2::ONE, false)?.view(source, 0.0)
+    CameraRig::new(camera, source, &hull, direction, glam::UVec2::ONE, false)?.view(source, 0.0)
 }
 
 fn draw(scene: &mut Scene, cloud: &Cloud, options: &StylizeOptions, view: Option<View>) {

@@ -59,7 +59,7 @@ fn stems(scene: &Scene, marks: &[&str]) -> Result<Vec<Stem>, Error> {
 }
 
 /// For each node of the two models, the number of its pair from one, or zero if it is left over.
-pub(crate) struct Pairs {
+pub(super) struct Pairs {
     pub high: Vec<u32>,
     pub low: Vec<u32>,
     pub count: u32,

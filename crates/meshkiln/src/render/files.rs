@@ -1,18 +1,12 @@
-//! Renders and compares from file to file.
+//! Renders from file to file.
 
 use std::path::{Path, PathBuf};
 use std::time::Instant;
 
-use meshkiln_formats::{
-    AnimatedPng, PictureFiles, PictureFormat, ReadOptions, WriteError, encode_exr, encode_png,
-};
-use meshkiln_render::{Background, Pass, Picture, Tonemap};
+use meshkiln_formats::{AnimatedPng, PictureFiles, PictureFormat, WriteError, encode_exr, encode_png};
+use meshkiln_render::{Background, Pass, Picture};
 
-use crate::memory::Memory;
-use crate::{
-    CompareOptions, CompareReport, Error, Files, RenderOptions, RenderReport, Rendered, Runtime, Seconds,
-    Written,
-};
+use crate::{Error, Files, RenderOptions, RenderReport, Rendered, Runtime, Seconds, Written};
 
 /// `path` with `suffix` after its stem, and with a frame's number, from 1, for the last run of `#` in that. If it
 /// has none, a number is added only if the frame `must_be_numbered`.
@@ -118,64 +112,5 @@ impl Files {
         seconds.extend(report.seconds.clone());
         seconds.add("total", start.elapsed().as_secs_f64());
         Ok(Written { report, bytes: 0, warnings: scene.source.warnings, seconds, inputs: scene.source.files })
-    }
-}
-
-impl CompareOptions {
-    /// [`compare`](crate::compare) on the models at `paths`, writing the picture of both to `sheet`.
-    pub fn on_files(
-        &self,
-        paths: [&Path; 2],
-        sheet: Option<&Path>,
-        read: &ReadOptions,
-        runtime: &Runtime,
-    ) -> Result<Written<CompareReport>, Error> {
-        self.in_memory(&Memory::default(), paths, sheet, read, runtime)
-    }
-
-    /// [`CompareOptions::on_files`], with `memory` in the place of some of the files.
-    pub fn in_memory(
-        &self,
-        memory: &Memory,
-        paths: [&Path; 2],
-        sheet: Option<&Path>,
-        read: &ReadOptions,
-        runtime: &Runtime,
-    ) -> Result<Written<CompareReport>, Error> {
-        let (start, mut seconds) = (Instant::now(), Seconds::default());
-        self.looks().check()?;
-        let (has_sheet, sheet) = (sheet.is_some(), sheet.filter(|_| !memory.keeps()));
-        let format = sheet.map(PictureFormat::of).transpose()?;
-        let (a, b) = seconds
-            .time("read", || rayon::join(|| memory.read(paths[0], read), || memory.read(paths[1], read)));
-        let scenes = [a?, b?];
-        let inputs: Vec<_> = scenes.iter().flat_map(|scene| scene.source.files.clone()).collect();
-        let files = sheet.map(|sheet| PictureFiles::new(sheet, &inputs)).transpose()?;
-        let (picture, report) =
-            crate::compare(&scenes[0], &scenes[1], &Self { sheet: has_sheet, ..*self }, runtime)?;
-        seconds.extend(report.seconds.clone());
-        let mut bytes = 0;
-        if let (Some(mut files), Some(path), Some(picture)) = (files, sheet, &picture) {
-            let encode = || match format {
-                Some(PictureFormat::Exr) => {
-                    encode_exr(picture.size.into(), bytemuck::cast_slice(&picture.rgba))
-                }
-                _ => encode_png(&picture.to_pixels(Tonemap::None)),
-            };
-            files.add(path.to_owned(), seconds.time("write", encode))?;
-            bytes = files.finish()?.bytes;
-        } else if let Some(picture) = picture {
-            let pixels = picture.to_pixels(Tonemap::None);
-            let frame = Rendered { index: 0, count: 1, picture, passes: Vec::new() };
-            memory.keep(|kept| kept.frames.push((frame, pixels)));
-        }
-        seconds.add("total", start.elapsed().as_secs_f64());
-        Ok(Written {
-            report,
-            bytes,
-            warnings: scenes.into_iter().flat_map(|scene| scene.source.warnings).collect(),
-            seconds,
-            inputs,
-        })
     }
 }

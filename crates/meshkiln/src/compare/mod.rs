@@ -1,5 +1,7 @@
 //! How far apart two models are.
 
+mod files;
+
 use std::sync::Arc;
 
 use meshkiln_compare::{Distances, distances, looks};
@@ -38,7 +40,7 @@ impl Default for CompareOptions {
 }
 
 impl CompareOptions {
-    pub(crate) fn looks(&self) -> meshkiln_compare::Options {
+    fn looks(&self) -> meshkiln_compare::Options {
         meshkiln_compare::Options { views: self.views, size: self.size, zoom: self.zoom }
     }
 }

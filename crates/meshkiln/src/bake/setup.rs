@@ -9,7 +9,7 @@ use meshkiln_geometry::topology::number_distinct;
 use meshkiln_scene::{FlatMesh, Scene};
 use meshkiln_trace::PackedModel;
 
-use crate::pairing::Pairs;
+use super::pairing::Pairs;
 use crate::source::Source;
 use crate::{BakeOptions, Error};
 
@@ -17,7 +17,7 @@ use crate::{BakeOptions, Error};
 const SPACING: f32 = 3.0;
 
 /// The model that is baked from.
-pub(crate) struct High<'a> {
+pub(super) struct High<'a> {
     pub source: Source<'a>,
     pub model: Arc<PackedModel>,
     /// Before pairs were moved apart.
@@ -27,7 +27,7 @@ pub(crate) struct High<'a> {
 }
 
 /// The model that is baked onto, in the space of a [`High`].
-pub(crate) struct Low {
+pub(super) struct Low {
     pub flat: FlatMesh,
     cage: Option<FlatMesh>,
     /// How far each vertex was moved with its pair; empty if none was.

@@ -1,17 +1,25 @@
 //! Bakes one model onto another.
 
+mod files;
+mod lightmap;
+mod loose_map;
+mod pairing;
+mod setup;
+mod survey;
+
 use meshkiln_scene::{Material, Radiance, Scene, Topology};
 use serde::Serialize;
 
-use crate::bake_setup::{High, Low};
-use crate::lightmap::add_light;
+pub use self::lightmap::LightOptions;
+pub(crate) use self::lightmap::add_light;
+pub use self::loose_map::{LooseMap, LooseOptions, MapFormat};
+pub use self::pairing::Pairing;
+use self::pairing::Pairs;
+use self::setup::{High, Low};
+use self::survey::add_survey;
 use crate::normals::{CREASE, with_normals};
-use crate::pairing::Pairs;
-use crate::survey::add_survey;
 use crate::unwrap::unwrap_scene;
-use crate::{
-    AtlasReport, Error, Length, LooseOptions, Paint, PaintOptions, PaintReport, Pairing, Runtime, Seconds,
-};
+use crate::{AtlasReport, Error, Length, Paint, PaintOptions, PaintReport, Runtime, Seconds};
 
 /// How to bake.
 #[derive(Clone, Copy, Debug, Default)]

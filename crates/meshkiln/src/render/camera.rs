@@ -56,7 +56,7 @@ pub struct CameraOptions {
 }
 
 /// The camera of a whole job.
-pub(crate) struct Rig<'a> {
+pub(crate) struct CameraRig<'a> {
     options: &'a CameraOptions,
     node: Option<usize>,
     hull: &'a Hull,
@@ -123,7 +123,7 @@ impl CameraOptions {
     }
 }
 
-impl<'a> Rig<'a> {
+impl<'a> CameraRig<'a> {
     /// `hull` holds the model in every frame. If it `turns`, the automatic view frames it from all around.
     /// `direction` is asked where to look from only if nothing else says.
     pub fn new(

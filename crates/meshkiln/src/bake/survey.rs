@@ -5,7 +5,7 @@ use meshkiln_bake::{self as bake, Measure, SurveyOptions};
 use meshkiln_scene::Scene;
 use rayon::prelude::*;
 
-use crate::bake_setup::{High, Low};
+use super::setup::{High, Low};
 use crate::capacity::check_memory;
 use crate::{BakeOptions, Error, Length, LooseMap, PaintReport, Runtime};
 
@@ -17,7 +17,7 @@ const UNCLIPPED: f32 = 0.98;
 
 impl BakeOptions<'_> {
     /// The loose maps to bake, other than those of light.
-    pub(crate) fn measures(&self) -> Vec<Measure> {
+    pub(super) fn measures(&self) -> Vec<Measure> {
         let (maps, all) = (self.paint.maps, self.loose.all);
         let wanted = [
             (Measure::Colour, maps.colour && all),
@@ -36,7 +36,7 @@ impl BakeOptions<'_> {
 }
 
 /// Adds the maps to `report`. `scene` is the one that `low` was made from.
-pub(crate) fn add_survey(
+pub(super) fn add_survey(
     (high, low): (&High, &Low),
     scene: &Scene,
     options: &BakeOptions,
