@@ -12,7 +12,7 @@ use rayon::prelude::*;
 use serde::Serialize;
 
 use crate::capacity::check_triangles;
-use crate::{Error, Seconds};
+use crate::{Error, Seconds, world};
 
 /// What [`info`] found. Triangles, lines, points and vertices are counted as drawn, with instances expanded.
 #[derive(Clone, Debug, Default, PartialEq, Serialize)]
@@ -158,23 +158,13 @@ pub fn info(scene: &Scene) -> Result<Info, Error> {
     };
     match info.seconds.time("flatten", || check_triangles(scene).and_then(|_| Ok(scene.flatten()?))) {
         Ok(flat) => {
-            info.bounds = bounds(scene, &pose)?;
+            // Points and lines count too, which a flat mesh leaves out.
+            info.bounds = Posed::bounds(&world::posed(scene, &pose)?).map(|corners| corners.map(Into::into));
             info.health = (info.triangles > 0).then(|| info.seconds.time("check", || health(scene, &flat)));
         }
         Err(error) => info.warnings.push(format!("bounds and health were not measured: {error}")),
     }
     Ok(info)
-}
-
-/// Points and lines count too, which a flat mesh leaves out.
-fn bounds(scene: &Scene, pose: &Pose) -> Result<Option<[[f64; 3]; 2]>, Error> {
-    let mut posed = Vec::new();
-    for placement in scene.placements()? {
-        posed.extend(
-            scene.meshes[placement.mesh].primitives.iter().map(|primitive| pose.place(&placement, primitive)),
-        );
-    }
-    Ok(Posed::bounds(&posed).map(|corners| corners.map(|corner| corner.to_array())))
 }
 
 fn material_info(material: &Material) -> MaterialInfo {

@@ -39,6 +39,7 @@ mod simplify;
 mod source;
 mod stylize;
 pub mod synth;
+mod textures;
 mod timing;
 mod unwrap;
 mod voxels;

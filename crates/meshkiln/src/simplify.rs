@@ -9,7 +9,7 @@ use meshkiln_trace::{PackedModel, Tracer, images_used};
 use serde::Serialize;
 
 use crate::capacity::check_memory;
-use crate::source::decode;
+use crate::textures::decode;
 use crate::{Error, Files, Length, Runtime, Seconds, Written};
 
 const USUAL_TRIANGLES: u64 = 10_000;

@@ -2,17 +2,13 @@
 
 use std::sync::Arc;
 
-use meshkiln_formats::{decode_image, image_header};
-use meshkiln_scene::{FlatMesh, Material, Pixels, Scene, SpecularGlossiness};
+use meshkiln_scene::{FlatMesh, Material, Scene, SpecularGlossiness};
 use meshkiln_trace::{PackedModel, Tracer, images_used, is_see_through};
-use rayon::prelude::*;
 
 use crate::Error;
-use crate::capacity::{check_memory, check_triangles};
+use crate::capacity::check_triangles;
 use crate::length::Scale;
-
-/// Its pixels, and their copy with mip maps.
-const BYTES_A_TEXEL: u64 = 9;
+use crate::textures::{Decoded, decode};
 
 /// A scene, flattened and scaled, with the materials that the job reads.
 pub(crate) struct Source<'a> {
@@ -22,19 +18,6 @@ pub(crate) struct Source<'a> {
     pub materials: Vec<Material>,
     /// Whether every material is unlit. The result then is too, and their colours are baked as they are.
     pub unlit: bool,
-}
-
-pub(crate) type Decoded = Vec<Option<Arc<Pixels>>>;
-
-/// The pixels of the images whose indices, in order, are `used`.
-pub(crate) fn decode(scene: &Scene, used: &[usize]) -> Result<Decoded, Error> {
-    let headers = used.iter().filter_map(|&index| image_header(scene.images.get(index)?).ok());
-    check_memory(
-        "",
-        headers.map(|header| u64::from(header.width) * u64::from(header.height) * BYTES_A_TEXEL).sum(),
-    )?;
-    let decode = |(index, image)| used.binary_search(&index).ok().map(|_| decode_image(image)).transpose();
-    Ok(scene.images.par_iter().enumerate().with_max_len(1).map(decode).collect::<Result<_, _>>()?)
 }
 
 impl<'a> Source<'a> {

@@ -1,29 +1,12 @@
-//! Packs a scene for the path tracer.
+//! A scene as it is drawn, with its instances kept: its bounds, its primitives, and its form for the path tracer.
 
 use std::sync::Arc;
 
-use meshkiln_scene::{Frame, Hull, Material, Placement, Pose, Posed, Scene};
+use meshkiln_scene::{Frame, Hull, Placement, Pose, Posed, Scene};
 use meshkiln_trace::{Arrangement, PackedWorld};
 
 use crate::Error;
-use crate::source::{Decoded, decode};
-
-/// The pixels of the images that the scene's drawn materials use.
-pub(crate) fn decode_drawn(scene: &Scene) -> Result<Decoded, Error> {
-    scene.validate()?;
-    let meshes = scene.drawn_nodes().into_iter().filter_map(|node| scene.nodes[node].mesh);
-    let mut is_drawn = vec![false; scene.materials.len()];
-    meshes
-        .flat_map(|mesh| &scene.meshes[mesh].primitives)
-        .filter_map(|p| p.material)
-        .for_each(|index| is_drawn[index] = true);
-    let materials =
-        scene.materials.iter().zip(is_drawn).filter_map(|(material, is_drawn)| is_drawn.then_some(material));
-    let mut used: Vec<usize> = materials.flat_map(Material::textures).map(|texture| texture.image).collect();
-    used.sort_unstable();
-    used.dedup();
-    decode(scene, &used)
-}
+use crate::textures::{Decoded, decode_drawn};
 
 /// The hull to frame a picture by. With many voxel objects, their grids do as well and need no reading.
 pub(crate) fn hull(scene: &Scene) -> Result<Hull, Error> {

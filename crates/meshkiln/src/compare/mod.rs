@@ -12,7 +12,7 @@ use meshkiln_voxel::Streams;
 use serde::Serialize;
 
 use crate::capacity::{check_memory, check_triangles};
-use crate::voxels::slimmed;
+use crate::textures::slimmed;
 use crate::{Error, Runtime, Seconds, world};
 
 /// What a pixel takes while its view is compared, and what it keeps for a sheet.

@@ -8,7 +8,7 @@ use meshkiln_voxel::Streams;
 
 use super::{Style, StylizeOptions};
 use crate::source::Source;
-use crate::voxels::slimmed;
+use crate::textures::slimmed;
 use crate::{Error, Runtime, Seconds, world};
 
 /// The samples that `options` call for, with their segments if the style draws lines.

@@ -10,16 +10,12 @@ use meshkiln_voxelize::{Coverage, Unpainted, sparse_tree};
 use super::check_room;
 use super::paint::Painter;
 use crate::capacity::{check_memory, check_triangles};
-use crate::{Error, Runtime, Seconds};
+use crate::{Error, Runtime, Seconds, world};
 
 /// Each placement of a primitive whose topology is `wanted`.
 fn placed<'a>(scene: &'a Scene, pose: &'a Pose, wanted: &[Topology]) -> Result<Vec<Posed<'a>>, Error> {
-    let mut posed = Vec::new();
-    for placement in scene.placements()? {
-        let primitives = scene.meshes[placement.mesh].primitives.iter();
-        let drawn = primitives.filter(|it| wanted.contains(&it.topology) && !it.indices.is_empty());
-        posed.extend(drawn.map(|primitive| pose.place(&placement, primitive)));
-    }
+    let mut posed = world::posed(scene, pose)?;
+    posed.retain(|it| wanted.contains(&it.primitive.topology) && !it.primitive.indices.is_empty());
     Ok(posed)
 }
 

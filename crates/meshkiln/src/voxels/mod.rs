@@ -13,7 +13,6 @@ pub use info::{VoxelInfo, voxel_info};
 use meshkiln_scene::{Hull, Scene};
 use meshkiln_voxel::{Grid, Lattice, MAX_SIDE, Streams, Tree};
 use meshkiln_voxelize::Coverage;
-pub(crate) use paint::slimmed;
 use serde::Serialize;
 
 use crate::capacity::check_memory;

@@ -10,12 +10,12 @@ use meshkiln_compute::with_simd;
 use meshkiln_geometry::TriangleMesh;
 use meshkiln_geometry::topology::number_distinct;
 use meshkiln_kernels::{self as kernels, FAINT, Hit, Place, Surfaces};
-use meshkiln_scene::{FlatMesh, Material, Scene};
-use meshkiln_trace::{PackedModel, Tracer, images_used, is_see_through, outline_parts};
+use meshkiln_scene::{FlatMesh, Scene};
+use meshkiln_trace::{PackedModel, Tracer, images_used, outline_parts};
 use meshkiln_voxel::{self as voxel, Normal, Streams, Substance, Voxel, srgb};
 use meshkiln_voxelize::Paint;
 
-use crate::source::decode;
+use crate::textures::{decode, slimmed};
 use crate::{Error, Seconds};
 
 const ROUGHNESSES: u16 = 8;
@@ -40,22 +40,6 @@ pub(super) struct Painter<'a> {
     places: &'a [u32],
     /// For each of the model's materials, its first variant in the palette.
     variants: Vec<u16>,
-}
-
-/// `material` without the textures that voxels have no use for, which need not be decoded then.
-pub(crate) fn slimmed(material: &Material, streams: Streams) -> Material {
-    let old = material.specular_glossiness.as_ref();
-    let colour = old.map_or(material.base_colour_texture, |old| old.diffuse_texture);
-    let surface = old.map_or(material.metallic_roughness_texture, |old| old.specular_glossiness_texture);
-    let has_look = streams.colours || streams.materials;
-    let needed = [
-        colour.filter(|_| has_look || is_see_through(material)),
-        surface.filter(|_| streams.materials || (has_look && old.is_some())),
-        material.emissive_texture.filter(|_| has_look),
-    ];
-    let mut slim = Material { normal_texture: None, ..material.clone() };
-    slim.retain_textures(|texture| needed.contains(&Some(*texture)));
-    slim
 }
 
 fn is_even(material: &kernels::Material) -> bool {
