@@ -2,20 +2,18 @@
 
 use std::sync::Arc;
 
-use glam::{Vec2, Vec3, Vec4};
+use glam::{Vec3, Vec4};
 use meshkiln_bake::{self as bake, Light, Target};
-use meshkiln_geometry::overlapping_uv_triangles;
 use meshkiln_kernels::pack_linear;
 use meshkiln_render::{Sky, Stage, lamps};
 use meshkiln_scene::{
-    FlatMesh, Frame, Image, ImageData, Material, Node, Pixels, Primitive, Sampler, Scene, Texture, Topology,
-    Wrap,
+    FlatMesh, Frame, Image, ImageData, Material, Pixels, Sampler, Scene, Texture, Topology, Wrap,
 };
 use meshkiln_trace::Arrangement;
 
+use super::light_uvs::light_uv_set;
 use crate::capacity::{check_memory, check_triangles};
 use crate::length::Scale;
-use crate::unwrap::unwrap_scene;
 use crate::{
     AtlasReport, BakeOptions, Error, Length, LooseMap, MapFormat, PaintReport, Runtime, UnwrapOptions, world,
 };
@@ -68,20 +66,8 @@ pub(crate) fn add_light(
     if check_triangles(scene)? == 0 {
         return Err(Error::NoTriangles("light"));
     }
-    separate_copies(scene)?;
-    let mut atlas = None;
-    let uv_set = match usable_uv_set(&scene.flatten()?) {
-        Some(set) => set,
-        None => {
-            let (set, made) = add_uv_set(
-                scene,
-                &UnwrapOptions { texture: light.texture, padding: paint.padding },
-                runtime,
-            )?;
-            atlas = Some(made);
-            set
-        }
-    };
+    let unwrap = UnwrapOptions { texture: light.texture, padding: paint.padding };
+    let (uv_set, atlas) = light_uv_set(scene, &unwrap, runtime)?;
 
     let lit = source.unwrap_or(scene);
     let [min, max] = lit.hull()?.bounds();
@@ -147,70 +133,6 @@ pub(crate) fn add_light(
     }
     report.light_uv_set = Some(uv_set);
     Ok(atlas)
-}
-
-/// Gives every drawn copy of a mesh a mesh of its own, since each is lit differently.
-fn separate_copies(scene: &mut Scene) -> Result<(), Error> {
-    for node in scene.drawn_nodes() {
-        let copies = std::mem::take(&mut scene.nodes[node].instances);
-        let Node { mesh, skin, morph_weights, .. } = scene.nodes[node].clone();
-        for transform in copies {
-            let child = scene.nodes.len();
-            scene.nodes.push(Node {
-                transform,
-                mesh,
-                skin,
-                morph_weights: morph_weights.clone(),
-                ..Node::default()
-            });
-            scene.nodes[node].children.push(child);
-            (scene.nodes[node].mesh, scene.nodes[node].skin) = (None, None);
-        }
-    }
-    let mut is_taken = vec![false; scene.meshes.len()];
-    for placement in scene.placements()? {
-        if std::mem::replace(&mut is_taken[placement.mesh], true) {
-            scene.nodes[placement.node].mesh = Some(scene.meshes.len());
-            scene.meshes.push(scene.meshes[placement.mesh].clone());
-        }
-    }
-    Ok(())
-}
-
-/// The first UV set that gives nearly all of the surface a place of its own in the unit square.
-fn usable_uv_set(flat: &FlatMesh) -> Option<usize> {
-    let area = |triangle: usize| f64::from(flat.mesh.area_normal(triangle).length());
-    let triangles = 0..flat.mesh.triangles.len();
-    flat.uv_sets.iter().position(|uvs| {
-        let has_no_place = |&triangle: &usize| {
-            let [a, b, c] = flat.mesh.triangles[triangle].map(|vertex| uvs[vertex as usize]);
-            (b - a).perp_dot(c - a) == 0.0
-        };
-        uvs.iter().all(|uv| uv.min_element() >= 0.0 && uv.max_element() <= 1.0)
-            && triangles.clone().filter(has_no_place).map(area).sum::<f64>()
-                <= 1e-4 * triangles.clone().map(area).sum::<f64>()
-            && overlapping_uv_triangles(uvs, &flat.mesh.triangles) == 0
-    })
-}
-
-/// Unwraps the scene into a set after those that it has, and returns that set's number.
-fn add_uv_set(
-    scene: &mut Scene,
-    options: &UnwrapOptions,
-    runtime: &Runtime,
-) -> Result<(usize, AtlasReport), Error> {
-    let primitives = scene.meshes.iter().flat_map(|mesh| &mesh.primitives);
-    let sets = primitives.map(|primitive| primitive.uv_sets.len()).max().unwrap_or(0);
-    let (materials, atlas) =
-        (scene.materials.clone(), unwrap_scene(std::mem::take(scene), options, &runtime.progress)?);
-    let (unwrapped, atlas) = atlas;
-    *scene = Scene { materials, ..unwrapped };
-    for Primitive { uv_sets, positions, .. } in scene.meshes.iter_mut().flat_map(|mesh| &mut mesh.primitives)
-    {
-        uv_sets.resize(sets + 1, vec![Vec2::ZERO; positions.len()]);
-        uv_sets.rotate_left(1);
-    }
-    Ok((sets, atlas))
 }
 
 /// The mesh's normals, and where it has none, that of a triangle at the vertex.

@@ -1,6 +1,7 @@
 //! Bakes one model onto another.
 
 mod files;
+mod light_uvs;
 mod lightmap;
 mod loose_map;
 mod pairing;

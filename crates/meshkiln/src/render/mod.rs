@@ -5,15 +5,15 @@ mod files;
 mod live;
 mod options;
 mod strokes;
+mod timeline;
 
 use std::borrow::Cow;
 use std::sync::Arc;
 
-use glam::{DVec3, Vec3A};
+use glam::DVec3;
 use meshkiln_compute::Device;
-use meshkiln_kernels::luminance;
 use meshkiln_render::{self as stage, Picture, Renderer, Stage, View, best_direction, lamps};
-use meshkiln_scene::{Frame, Hull, Scene};
+use meshkiln_scene::{Frame, Scene};
 use meshkiln_trace::{Arrangement, PackedWorld, Streamer};
 use serde::Serialize;
 
@@ -21,14 +21,13 @@ pub(crate) use self::camera::CameraRig;
 pub use self::camera::{CameraChoice, CameraOptions, Projection};
 pub use self::live::{Aspect, Glance, LiveScene, Settling};
 pub(crate) use self::options::check_sky;
+use self::options::work;
 pub use self::options::{Flight, Lighting, RenderOptions};
-use self::options::{MOST_FRAMES, work};
+use self::timeline::Timeline;
 use crate::{Error, Runtime, Seconds, world};
 
 /// What the program, its tables and its allocator take besides pictures and voxels.
 const OWN_MEMORY: u64 = 64_000_000;
-/// The brightest that the middle of a model's tones may be when its own lamps add to the studio's.
-const MIDDLE_TONE: f32 = 0.4;
 
 /// One frame.
 #[derive(Clone, Debug, PartialEq)]
@@ -108,43 +107,6 @@ pub fn render_each(
 ) -> Result<RenderReport, Error> {
     options.start(runtime)?;
     run(scene, options, runtime, &mut take).map_err(|error| error.in_file_of(scene))
-}
-
-/// When each frame is.
-struct Timeline {
-    frames: u32,
-    animation: Option<usize>,
-    seconds_a_frame: f32,
-}
-
-impl Timeline {
-    fn of(scene: &Scene, options: &RenderOptions) -> Result<Self, Error> {
-        let animation = options.animation.as_ref().map(|name| scene.find_animation(name)).transpose()?;
-        let duration = animation.map_or(0.0, |index| scene.animations[index].duration());
-        let frames = options.moving_frames().unwrap_or(((duration * options.fps).round() as u32).max(1));
-        if frames > MOST_FRAMES {
-            return Err(Error::option(
-                "fps",
-                format!("gives {frames} frames, and the limit is {MOST_FRAMES}; lower it"),
-            ));
-        }
-        Ok(Self { frames, animation, seconds_a_frame: duration / frames as f32 })
-    }
-
-    fn pose(&self, scene: &mut Cow<Scene>, frame: u32) -> Result<(), Error> {
-        Ok(self.animation.map_or(Ok(()), |animation| {
-            scene.to_mut().pose(animation, frame as f32 * self.seconds_a_frame)
-        })?)
-    }
-
-    /// The hull of up to a dozen poses. The scene is left in the first.
-    fn hull(&self, scene: &mut Cow<Scene>) -> Result<Hull, Error> {
-        let poses = (0..self.animation.map_or(1, |_| self.frames)).step_by(self.frames.div_ceil(12) as usize);
-        poses.rev().try_fold(Hull::default(), |hull, frame| {
-            self.pose(scene, frame)?;
-            Ok(hull.union(world::hull(scene)?))
-        })
-    }
 }
 
 fn check_drawable(scene: &Scene, job: &'static str) -> Result<(), Error> {
@@ -255,19 +217,4 @@ fn run(
     let streamed = Streamed { peak_bytes, full_bytes, first_read_bytes, read_bytes, file_bytes };
     report.voxels = (!scene.voxels.is_empty()).then_some(streamed);
     Ok(RenderReport { width: size.x, height: size.y, frames: timeline.frames, ..report })
-}
-
-/// The gain that keeps a model whose lamps are in physical units from burning out.
-fn metered(picture: &Picture) -> f32 {
-    let mut tones: Vec<f32> = picture
-        .rgba
-        .iter()
-        .filter(|pixel| pixel.w > 0.9)
-        .map(|pixel| luminance(Vec3A::from_vec4(*pixel)))
-        .collect();
-    if tones.is_empty() {
-        return 1.0;
-    }
-    let middle = tones.len() * 2 / 3;
-    (MIDDLE_TONE / *tones.select_nth_unstable_by(middle, f32::total_cmp).1).min(1.0)
 }

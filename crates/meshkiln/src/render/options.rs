@@ -2,7 +2,8 @@
 
 use std::sync::Arc;
 
-use glam::{DVec3, UVec2, Vec3};
+use glam::{DVec3, UVec2, Vec3, Vec3A};
+use meshkiln_kernels::luminance;
 use meshkiln_render::{self as stage, Background, MAX_SAMPLES, Pass, Picture, Sky, Tonemap, View};
 use meshkiln_scene::Radiance;
 
@@ -14,6 +15,8 @@ pub(super) const MOST_FRAMES: u32 = 100_000;
 const SETTLING_SAMPLES: u32 = 4096;
 /// What is behind a model in the studio.
 const BACKDROP: Vec3 = Vec3::new(0.47, 0.48, 0.5);
+/// The brightest that the middle of a model's tones may be when its own lamps add to the studio's.
+const MIDDLE_TONE: f32 = 0.4;
 
 /// What lights a model, besides its own lights and emission.
 #[derive(Clone, Debug, Default, PartialEq)]
@@ -144,7 +147,7 @@ impl RenderOptions {
     /// What the light of `picture` is multiplied by.
     pub(super) fn gain(&self, picture: &Picture, has_lamps: bool) -> f32 {
         let is_metered = self.lighting == Lighting::Studio && has_lamps;
-        self.exposure.map_or_else(|| if is_metered { super::metered(picture) } else { 1.0 }, f32::exp2)
+        self.exposure.map_or_else(|| if is_metered { metered(picture) } else { 1.0 }, f32::exp2)
     }
 
     /// The frames that the camera's movement calls for.
@@ -227,4 +230,19 @@ pub(super) fn work(options: &stage::Options, frames: u32) -> u64 {
         .seconds
         .map(|seconds| (f64::from(seconds) * 1e6) as u64 * rayon::current_num_threads() as u64);
     timed.map_or(paths, |timed| timed.min(paths)).saturating_mul(frames.into())
+}
+
+/// The gain that keeps a model whose lamps are in physical units from burning out.
+fn metered(picture: &Picture) -> f32 {
+    let mut tones: Vec<f32> = picture
+        .rgba
+        .iter()
+        .filter(|pixel| pixel.w > 0.9)
+        .map(|pixel| luminance(Vec3A::from_vec4(*pixel)))
+        .collect();
+    if tones.is_empty() {
+        return 1.0;
+    }
+    let middle = tones.len() * 2 / 3;
+    (MIDDLE_TONE / *tones.select_nth_unstable_by(middle, f32::total_cmp).1).min(1.0)
 }
