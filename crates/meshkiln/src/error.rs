@@ -158,7 +158,22 @@ macro_rules! from_stage {
 }
 from_stage!(Remesh, meshkiln_remesh);
 from_stage!(Stylize, meshkiln_stylize);
-from_stage!(Unwrap, meshkiln_unwrap);
+
+impl From<meshkiln_unwrap::Error> for Error {
+    fn from(error: meshkiln_unwrap::Error) -> Self {
+        let sides = meshkiln_unwrap::TEXTURE_SIDES;
+        match error {
+            meshkiln_unwrap::Error::Texture(_) => {
+                Self::option("texture", format!("must be from {} to {}", sides.start(), sides.end()))
+            }
+            meshkiln_unwrap::Error::Padding { most, .. } => {
+                Self::option("padding", format!("must be at most {most} for this texture"))
+            }
+            meshkiln_unwrap::Error::Cancelled(cancelled) => cancelled.into(),
+            other => Self::Unwrap(other),
+        }
+    }
+}
 
 impl From<meshkiln_bake::Error> for Error {
     fn from(error: meshkiln_bake::Error) -> Self {

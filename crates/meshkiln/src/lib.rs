@@ -59,6 +59,7 @@ pub use meshkiln_formats as formats;
 pub use meshkiln_geometry::{self as geometry, Progress};
 pub use meshkiln_render::{Background, Pass, Picture, Tonemap};
 pub use meshkiln_scene::{self as scene, Scene};
+pub use meshkiln_unwrap::Options as UnwrapOptions;
 pub use meshkiln_voxel as voxel;
 pub use meshkiln_voxelize::Coverage;
 pub use paint::{Paint, PaintOptions, PaintReport};
@@ -76,7 +77,7 @@ pub use stylize::{
     Cloud, Facing, Placement, Sample, Shading, Style, StylizeOptions, StylizeReport, stylize, stylize_cloud,
 };
 pub use timing::Seconds;
-pub use unwrap::{AtlasReport, UnwrapOptions, UnwrapReport, unwrap};
+pub use unwrap::{AtlasReport, UnwrapReport, unwrap};
 pub use voxels::{VoxelInfo, VoxelInput, VoxelizeOptions, VoxelizeReport, voxel_info, voxelize};
 
 /// The steps of the jobs, as plain functions over plain meshes. They expect a model whose size is within a

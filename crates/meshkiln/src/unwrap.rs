@@ -9,41 +9,7 @@ use meshkiln_scene::{Primitive, Scene, Topology};
 use meshkiln_unwrap::Charts;
 use serde::Serialize;
 
-use crate::{Error, Files, Runtime, Seconds, Written};
-
-/// The texture that an atlas is for.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub struct UnwrapOptions {
-    /// Its side in texels, from 16 to 16,384.
-    pub texture: u32,
-    /// Texels between charts, at most an eighth of the side. By default a 512th of the side, and at least 2.
-    pub padding: Option<u32>,
-}
-
-impl Default for UnwrapOptions {
-    fn default() -> Self {
-        let meshkiln_unwrap::Options { texture, padding } = Default::default();
-        Self { texture, padding }
-    }
-}
-
-impl UnwrapOptions {
-    fn stage_options(&self) -> meshkiln_unwrap::Options {
-        meshkiln_unwrap::Options { texture: self.texture, padding: self.padding }
-    }
-
-    pub(crate) fn check(&self) -> Result<(), Error> {
-        self.stage_options().check().map_err(|error| match error {
-            meshkiln_unwrap::Error::Padding { most, .. } => {
-                Error::option("padding", format!("must be at most {most} for this texture"))
-            }
-            _ => {
-                let sides = meshkiln_unwrap::TEXTURE_SIDES;
-                Error::option("texture", format!("must be from {} to {}", sides.start(), sides.end()))
-            }
-        })
-    }
-}
+use crate::{Error, Files, Runtime, Seconds, UnwrapOptions, Written};
 
 /// How good an atlas is.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Serialize)]
@@ -145,7 +111,7 @@ pub(crate) fn with_atlas<'a>(
     options: &UnwrapOptions,
     progress: &Progress,
 ) -> Result<(Vec<Primitive>, AtlasReport), Error> {
-    let atlas = meshkiln_unwrap::pack(charts, &options.stage_options(), progress)?;
+    let atlas = meshkiln_unwrap::pack(charts, options, progress)?;
     let (mut corners, mut first_vertex) = (atlas.triangles.as_flattened(), 0);
     let unwrap = |primitive: &Primitive| {
         let (mut unwrapped, uvs) = if primitive.topology == Topology::Triangles {

@@ -21,9 +21,9 @@ use meshkiln_geometry::{Cancelled, Progress, TriangleMesh};
 pub const TEXTURE_SIDES: std::ops::RangeInclusive<u32> = 16..=16_384;
 
 /// The texture that the atlas is for.
-#[derive(Clone, Copy, Debug)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct Options {
-    /// Its side in texels, within [`TEXTURE_SIDES`].
+    /// Its side in texels, from 16 to 16,384.
     pub texture: u32,
     /// Texels between charts, at most an eighth of the side. By default a 512th of the side, but at least
     /// the 2 that bilinear filtering needs.
