@@ -5,7 +5,7 @@ use std::sync::Arc;
 
 use glam::{DVec3, UVec2, Vec3, Vec3A, Vec4};
 use meshkiln_compute::Device;
-use meshkiln_geometry::Progress;
+use meshkiln_geometry::{Progress, first_failed};
 use meshkiln_kernels::{PreviewPixel, Settings, Shot};
 use meshkiln_render::{Error, Lens, Picture, Sky, Stage, View, sun};
 use meshkiln_scene::Hull;
@@ -48,10 +48,7 @@ impl Options {
             ("size", (16..=4096).contains(&self.size), "must be from 16 to 4096"),
             ("zoom", (0.1..=100.0).contains(&self.zoom), "must be from 0.1 to 100"),
         ];
-        checks
-            .into_iter()
-            .find(|check| !check.1)
-            .map_or(Ok(()), |(option, _, cause)| Err(Error::Option { option, cause }))
+        first_failed(checks, |option, cause| Error::Option { option, cause })
     }
 
     fn view(&self, index: u32, hull: &Hull) -> View {

@@ -1,4 +1,5 @@
 use glam::UVec2;
+use meshkiln_geometry::first_failed;
 use meshkiln_kernels::Tuning;
 
 use crate::Error;
@@ -65,10 +66,7 @@ impl Options {
             ("denoise-light", positive(self.light_tolerance), "must be above zero"),
             ("denoise-history", (1..=1024).contains(&self.history), "must be from 1 to 1024"),
         ];
-        checks
-            .into_iter()
-            .find(|check| !check.1)
-            .map_or(Ok(()), |(option, _, cause)| Err(Error::Option { option, cause }))
+        first_failed(checks, |option, cause| Error::Option { option, cause })
     }
 
     pub(crate) fn tuning(&self, size: UVec2, picture_size: UVec2) -> Tuning {

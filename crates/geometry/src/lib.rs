@@ -4,6 +4,7 @@
 mod bounds;
 pub mod bvh;
 mod cells;
+mod checks;
 mod clusters;
 mod groups;
 mod health;
@@ -17,6 +18,7 @@ pub mod topology;
 
 pub use bounds::Bounds;
 pub use cells::{Cells, positions};
+pub use checks::first_failed;
 pub use clusters::{Weighted, clusters};
 pub use groups::{DisjointSets, Groups};
 pub use health::{Health, Piece, pieces};

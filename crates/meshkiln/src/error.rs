@@ -118,10 +118,7 @@ impl Error {
 
     /// Fails with the first of `checks` that does not hold: each is an option, whether it is right, and the cause.
     pub(crate) fn first_failed<const N: usize>(checks: [(&'static str, bool, &str); N]) -> Result<(), Self> {
-        checks
-            .into_iter()
-            .find(|check| !check.1)
-            .map_or(Ok(()), |(option, _, cause)| Err(Self::option(option, cause)))
+        meshkiln_geometry::first_failed(checks, Self::option)
     }
 
     /// This error, naming the file that `scene` came from if there is one and the model is at fault.

@@ -1,4 +1,5 @@
 use glam::{UVec2, Vec3, Vec4};
+use meshkiln_geometry::first_failed;
 
 use crate::Error;
 use crate::film::Subject;
@@ -92,10 +93,8 @@ impl Options {
                 "needs the denoiser; leave out --denoise none",
             ),
         ];
-        match checks.into_iter().find(|check| !check.1) {
-            Some((option, _, cause)) => Err(Error::Option { option, cause }),
-            None => Ok(self.denoise.check()?),
-        }
+        first_failed(checks, |option, cause| Error::Option { option, cause })?;
+        Ok(self.denoise.check()?)
     }
 
     pub(crate) fn subject(&self) -> Subject {

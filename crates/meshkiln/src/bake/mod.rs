@@ -44,20 +44,17 @@ impl BakeOptions<'_> {
     pub(crate) fn start(&self, runtime: &Runtime) -> Result<(), Error> {
         let (PaintOptions { mode, maps, .. }, loose) = (self.paint, self.loose);
         let has_files = maps.has_shape() || maps.lightmap || loose.all || loose.directx;
-        let faults = [
-            (mode == Paint::None, "paint", "none leaves `bake` nothing to do; choose texture or vertex"),
-            (mode == Paint::Vertex && has_files, "paint", "vertex makes no maps to write; choose texture"),
-            (loose.directx && !maps.normal, "directx", "needs normal among the --maps"),
+        Error::first_failed([
+            ("paint", mode != Paint::None, "none leaves `bake` nothing to do; choose texture or vertex"),
+            ("paint", mode != Paint::Vertex || !has_files, "vertex makes no maps to write; choose texture"),
+            ("directx", !loose.directx || maps.normal, "needs normal among the --maps"),
             (
-                loose.format.is_some() && !has_files,
                 "map-format",
+                loose.format.is_none() || has_files,
                 "is for maps beside the model; add --loose-maps",
             ),
-        ];
-        match faults.into_iter().find(|fault| fault.0) {
-            Some((_, option, cause)) => Err(Error::option(option, cause)),
-            None => self.paint.start(runtime),
-        }
+        ])?;
+        self.paint.start(runtime)
     }
 }
 

@@ -66,17 +66,16 @@ pub(crate) struct CameraRig<'a> {
 
 impl CameraOptions {
     pub(crate) fn check(&self) -> Result<(), Error> {
-        let is_wrong = |point: Option<DVec3>| point.is_some_and(|point| !point.is_finite());
-        if self.fov.is_some_and(|fov| !(fov > 0.0 && fov < 180.0)) {
-            Err(Error::option("fov", "must be above 0 and below 180 degrees"))
-        } else if is_wrong(self.eye)
-            || is_wrong(self.target)
-            || (self.eye.is_some() && self.eye == self.target)
-        {
-            Err(Error::option("eye", "and --target must be two different, finite points"))
-        } else {
-            Ok(())
-        }
+        let are_finite = self.eye.into_iter().chain(self.target).all(DVec3::is_finite);
+        let are_apart = self.eye.is_none() || self.eye != self.target;
+        Error::first_failed([
+            (
+                "fov",
+                self.fov.is_none_or(|fov| fov > 0.0 && fov < 180.0),
+                "must be above 0 and below 180 degrees",
+            ),
+            ("eye", are_finite && are_apart, "and --target must be two different, finite points"),
+        ])
     }
 
     /// The node of the model's own camera, if one is used.

@@ -74,15 +74,14 @@ impl VoxelizeOptions {
             let cause = format!("must be from 1 to {MAX_SIDE}, and no more than {MOST_SOLID} with --solid");
             return Err(Error::option("resolution", cause));
         }
-        match self.light {
-            Some(light) if light.try_normalize().is_none() => {
-                Err(Error::option("light", "must be a direction, not zero"))
-            }
-            Some(_) if !self.streams.colours => {
-                Err(Error::option("light", "needs colours to bake into; keep them"))
-            }
-            _ => Ok(()),
-        }
+        Error::first_failed([
+            (
+                "light",
+                self.light.is_none_or(|light| light.try_normalize().is_some()),
+                "must be a direction, not zero",
+            ),
+            ("light", self.light.is_none() || self.streams.colours, "needs colours to bake into; keep them"),
+        ])
     }
 }
 
