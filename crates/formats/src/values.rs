@@ -3,6 +3,7 @@
 use std::borrow::Cow;
 
 use glam::{Vec2, Vec3, Vec4};
+pub(crate) use meshkiln_geometry::srgb::{linear_to_srgb, srgb_to_linear};
 use meshkiln_scene::Primitive;
 use rayon::prelude::*;
 
@@ -40,14 +41,6 @@ pub(crate) fn unit_normals(primitive: &Primitive) -> Cow<'_, [Vec3]> {
 #[inline]
 pub(crate) fn flip_v(uv: Vec2) -> Vec2 {
     Vec2::new(uv.x, 1.0 - uv.y)
-}
-
-pub(crate) fn srgb_to_linear(value: f32) -> f32 {
-    if value <= 0.04045 { value / 12.92 } else { ((value + 0.055) / 1.055).powf(2.4) }
-}
-
-pub(crate) fn linear_to_srgb(value: f32) -> f32 {
-    if value <= 0.003_130_8 { value * 12.92 } else { 1.055 * value.powf(1.0 / 2.4) - 0.055 }
 }
 
 /// A share from 0 to 1 as a byte.

@@ -1,4 +1,4 @@
-use glam::Vec3;
+use glam::{BVec3, Vec3};
 
 /// An axis-aligned box.
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -47,6 +47,11 @@ impl Bounds {
     #[inline]
     pub fn size(self) -> f32 {
         self.extent().max_element()
+    }
+
+    /// Its corners. Bits 0, 1 and 2 of an index say whether x, y and z are the highest.
+    pub fn corners(self) -> [Vec3; 8] {
+        std::array::from_fn(|i| Vec3::select(BVec3::new(i & 1 > 0, i & 2 > 0, i & 4 > 0), self.max, self.min))
     }
 
     /// The middle of the box.

@@ -1,5 +1,5 @@
-//! Geometry that every meshkiln job shares: plain triangle meshes, their topology and health, BVH
-//! building, and progress and cancellation.
+//! What every meshkiln job shares: plain triangle meshes, their topology and health, BVH building, grids of cells,
+//! random numbers, the sRGB curve, the checking of options, and progress and cancellation.
 
 mod bounds;
 pub mod bvh;
@@ -14,6 +14,7 @@ mod overlap;
 mod progress;
 mod random;
 pub mod shapes;
+pub mod srgb;
 pub mod topology;
 
 pub use bounds::Bounds;
@@ -26,4 +27,4 @@ pub use mesh::TriangleMesh;
 pub use normals::corner_normals;
 pub use overlap::{overlapping_uv_triangles, self_intersecting_triangles};
 pub use progress::{Cancelled, Progress};
-pub use random::{Random, mix_seed};
+pub use random::{R2_STEP, Random, mix_seed};

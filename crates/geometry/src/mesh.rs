@@ -1,7 +1,7 @@
 use glam::Vec3;
 use rayon::prelude::*;
 
-use crate::Bounds;
+use crate::{Bounds, R2_STEP};
 
 /// Positions and counter-clockwise triangles, with no promise about how they connect.
 #[derive(Clone, Debug, Default, PartialEq)]
@@ -70,9 +70,7 @@ impl TriangleMesh {
         for triangle in triangles {
             sum += area(triangle);
             while (points.len() as f64 + 0.5) * step < sum {
-                let u = (glam::DVec2::new(0.754_877_666_2, 0.569_840_291) * points.len() as f64 + 0.5)
-                    .fract()
-                    .as_vec2();
+                let u = (R2_STEP * points.len() as f64 + 0.5).fract().as_vec2();
                 points.push((
                     triangle,
                     Vec3::new(1.0 - u.x.sqrt(), u.x.sqrt() * u.y, u.x.sqrt() * (1.0 - u.y)),

@@ -1,6 +1,11 @@
-//! SplitMix64, after Steele, Lea and Flood (2014). It is our own so that no update changes a seed's result.
+//! Random numbers, and evenly spread ones. They are our own so that no update changes a seed's result.
 
-/// A stream of random numbers, from its seed.
+use glam::DVec2;
+
+/// The fractions of its multiples cover the unit square evenly (Roberts' R2 sequence, 2018).
+pub const R2_STEP: DVec2 = DVec2::new(0.754_877_666_2, 0.569_840_291);
+
+/// A stream of random numbers, from its seed: SplitMix64, after Steele, Lea and Flood (2014).
 pub struct Random(pub u64);
 
 impl Random {

@@ -4,7 +4,7 @@ use std::f32::consts::{PI, TAU};
 
 use glam::{Vec2, Vec3};
 
-use crate::TriangleMesh;
+use crate::{Bounds, TriangleMesh};
 
 /// The surface that `point` maps the unit square to, as a grid whose vertices run along u first.
 /// Its front is the side from which u turns counter-clockwise into v.
@@ -44,10 +44,9 @@ pub fn torus(centre: Vec3, radius: f32, tube_radius: f32, rows: u32) -> Triangle
 
 /// A box of eight vertices and twelve triangles.
 pub fn cuboid(min: Vec3, max: Vec3) -> TriangleMesh {
-    let corner = |i: u32| Vec3::select(glam::BVec3::new(i & 1 > 0, i & 2 > 0, i & 4 > 0), max, min);
     let faces = [[0, 4, 6, 2], [1, 3, 7, 5], [0, 1, 5, 4], [2, 6, 7, 3], [0, 2, 3, 1], [4, 5, 7, 6]];
     TriangleMesh {
-        positions: (0..8).map(corner).collect(),
+        positions: Bounds { min, max }.corners().into(),
         triangles: faces.into_iter().flat_map(|[a, b, c, d]| [[a, b, c], [a, c, d]]).collect(),
     }
 }

@@ -2,8 +2,8 @@
 
 use std::f32::consts::TAU;
 
-use glam::{DVec2, Vec2, Vec3};
-use meshkiln_geometry::TriangleMesh;
+use glam::{Vec2, Vec3};
+use meshkiln_geometry::{R2_STEP, TriangleMesh};
 use meshkiln_kernels::{CULL, MISS, Ray};
 use rayon::prelude::*;
 
@@ -34,7 +34,7 @@ pub fn exposure_behind(mesh: &TriangleMesh, veils: Option<&Tracer>, rays: u32) -
         let light = |ray: u32| {
             // Consecutive vertices continue one low-discrepancy sequence.
             let step = vertex as f64 * f64::from(rays) + f64::from(ray);
-            let sample = (DVec2::new(0.754_877_666_2, 0.569_840_291) * step).fract().as_vec2();
+            let sample = (R2_STEP * step).fract().as_vec2();
             let disc = Vec2::from_angle(TAU * sample.x) * sample.y.sqrt();
             let direction = tangent * disc.x + bitangent * disc.y + normal * (1.0 - sample.y).sqrt();
             let ray = Ray { origin: (a + b + c) / 3.0, near: 0.0, direction, far: 1e15 };

@@ -3,23 +3,19 @@
 use std::sync::LazyLock;
 
 use glam::{UVec2, UVec4, Vec4};
+use meshkiln_geometry::srgb::precise::{linear_to_srgb, srgb_to_linear};
 use meshkiln_kernels::{Level, SRGB, SRGB_STEPS, Textures, WEIGH_BY_ALPHA, round_small};
 use meshkiln_scene::Pixels;
 use rayon::prelude::*;
 
 use crate::Error;
 
-static FROM_SRGB: LazyLock<Vec<f32>> = LazyLock::new(|| {
-    let linear =
-        |value: f64| if value <= 0.04045 { value / 12.92 } else { ((value + 0.055) / 1.055).powf(2.4) };
-    (0..256).map(|byte| linear(f64::from(byte) / 255.0) as f32).collect()
-});
+static FROM_SRGB: LazyLock<Vec<f32>> =
+    LazyLock::new(|| (0..256).map(|byte| srgb_to_linear(f64::from(byte) / 255.0) as f32).collect());
 
 static TO_SRGB: LazyLock<Vec<u32>> = LazyLock::new(|| {
-    let encoded =
-        |value: f64| if value <= 0.003_130_8 { value * 12.92 } else { 1.055 * value.powf(1.0 / 2.4) - 0.055 };
     let value = |step: u32| (f64::from(step) / f64::from(SRGB_STEPS - 1)).powi(2);
-    (0..SRGB_STEPS).map(|step| (encoded(value(step)) * 255.0).round() as u32).collect()
+    (0..SRGB_STEPS).map(|step| (linear_to_srgb(value(step)) * 255.0).round() as u32).collect()
 });
 
 /// The kernels' texture functions with no textures: enough to convert and blend texels.

@@ -7,7 +7,7 @@ use glam::{DAffine3, DMat4, Vec3, Vec4};
 use meshkiln_geometry::Bounds;
 use meshkiln_geometry::bvh::Effort;
 use meshkiln_kernels::{self as kernels, Hit, Instance, NO_CHILD, Transform, World, luminance};
-use meshkiln_scene::{FlatMesh, Frame, Hull, Material, Mesh, Pixels, Placement, Primitive, Scene};
+use meshkiln_scene::{FlatMesh, Frame, Hull, Material, Pixels, Placement, Primitive, Scene};
 use rayon::prelude::*;
 
 use crate::layers::is_clear_pane;
@@ -55,6 +55,10 @@ fn instance(to_world: DAffine3, root: u32) -> Instance {
     Instance { to_local, to_world, before: to_world, root, area_scale, padding: [0; 2] }
 }
 
+fn triangle_count(scene: &Scene, placement: &Placement) -> usize {
+    scene.meshes[placement.mesh].primitives.iter().map(Primitive::triangle_count).sum()
+}
+
 /// Splits the placements into those that are expanded, and the copies of each mesh that is shared.
 fn sort_out(scene: &Scene, spare_triangles: usize) -> Result<(Vec<Placement>, Vec<Vec<Placement>>), Error> {
     let (mut expanded, mut copies) = (Vec::new(), vec![Vec::new(); scene.meshes.len()]);
@@ -65,9 +69,8 @@ fn sort_out(scene: &Scene, spare_triangles: usize) -> Result<(Vec<Placement>, Ve
         if scene.is_rigid(&placement) && has_inverse { &mut copies[placement.mesh] } else { &mut expanded }
             .push(placement);
     }
-    let triangles = |mesh: &Mesh| mesh.primitives.iter().map(Primitive::triangle_count).sum::<usize>();
     let repeats = |copies: &Vec<Placement>| {
-        copies.first().map_or(0, |first| triangles(&scene.meshes[first.mesh]) * (copies.len() - 1))
+        copies.first().map_or(0, |first| triangle_count(scene, first) * (copies.len() - 1))
     };
     copies.sort_by_cached_key(repeats);
     let mut spent = 0;
@@ -88,26 +91,23 @@ impl Arrangement {
     pub fn new(scene: &Scene, frame: Frame, spare_triangles: usize) -> Result<Self, Error> {
         scene.validate()?;
         let (mut placements, shared) = sort_out(scene, spare_triangles)?;
-        let triangles = |placement: &Placement| -> usize {
-            scene.meshes[placement.mesh].primitives.iter().map(Primitive::triangle_count).sum()
-        };
         let (mut frames, mut trees) = (vec![frame; placements.len()], Vec::new());
-        trees.push(0..placements.iter().map(triangles).sum());
-        let mut own_bounds = Vec::new();
+        trees.push(0..placements.iter().map(|placement| triangle_count(scene, placement)).sum());
+        let mut own_corners = Vec::new();
         for copies in &shared {
             let vertices =
                 scene.meshes[copies[0].mesh].primitives.iter().flat_map(|primitive| &primitive.positions);
             let bounds = Bounds::of(vertices.copied());
-            own_bounds.push([bounds.min, bounds.max].map(Vec3::as_dvec3));
+            own_corners.push(bounds.corners().map(Vec3::as_dvec3));
             frames.push(Frame::around([bounds.min, bounds.max].map(Vec3::as_dvec3)));
             placements.push(Placement { transform: DAffine3::IDENTITY, ..copies[0] });
             let first = trees[trees.len() - 1].end;
-            trees.push(first..first + triangles(&copies[0]));
+            trees.push(first..first + triangle_count(scene, &copies[0]));
         }
-        match trees[trees.len() - 1].end as u64 {
-            count @ ..=meshkiln_scene::MAX_TRIANGLES => count,
-            count => return Err(meshkiln_scene::Error::TooManyTriangles { count }.into()),
-        };
+        let count = trees[trees.len() - 1].end as u64;
+        if count > meshkiln_scene::MAX_TRIANGLES {
+            return Err(meshkiln_scene::Error::TooManyTriangles { count }.into());
+        }
         let flat = scene.flatten_placements(&placements, &frames)?;
         let mut materials = scene.materials.clone();
         materials.iter_mut().for_each(|material| material.volume.attenuation_distance *= frame.scale as f32);
@@ -116,18 +116,15 @@ impl Arrangement {
         let (mut instances, mut tree_of, mut boxes) =
             (vec![instance(DAffine3::IDENTITY, 0)], vec![0], Vec::new());
         let own_frames = &frames[frames.len() - shared.len()..];
-        for (tree, ((copies, own), [min, max])) in (1..).zip(shared.iter().zip(own_frames).zip(own_bounds)) {
-            let corners = (0..8)
-                .map(|i| glam::DVec3::select(glam::BVec3::new(i & 1 > 0, i & 2 > 0, i & 4 > 0), max, min));
+        for (tree, ((copies, own), corners)) in (1..).zip(shared.iter().zip(own_frames).zip(own_corners)) {
             for copy in copies {
                 instances.push(instance(
                     frame.transform() * copy.transform * own.transform().inverse(),
                     roots[tree],
                 ));
                 tree_of.push(tree);
-                let bounds = Bounds::of(
-                    corners.clone().map(|corner| frame.local(copy.transform.transform_point3(corner))),
-                );
+                let bounds =
+                    Bounds::of(corners.map(|corner| frame.local(copy.transform.transform_point3(corner))));
                 let margin = 2.0 * DECAL_LEAD * bounds.size();
                 boxes.push(Bounds { min: bounds.min - margin, max: bounds.max + margin });
             }

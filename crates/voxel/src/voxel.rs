@@ -3,6 +3,7 @@
 use std::sync::LazyLock;
 
 use glam::{Vec2, Vec3, Vec3A};
+use meshkiln_geometry::srgb::srgb_to_linear;
 
 /// The attributes of a voxel, or the filtered ones of a larger cell.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
@@ -130,10 +131,8 @@ impl Streams {
 /// Steps of the square root of a linear value, which are nearly even in sRGB.
 const ROOTS: usize = 2048;
 
-static LINEAR: LazyLock<[f32; 256]> = LazyLock::new(|| {
-    let decode = |it: f32| if it <= 0.04045 { it / 12.92 } else { ((it + 0.055) / 1.055).powf(2.4) };
-    std::array::from_fn(|byte| decode(byte as f32 / 255.0))
-});
+static LINEAR: LazyLock<[f32; 256]> =
+    LazyLock::new(|| std::array::from_fn(|byte| srgb_to_linear(byte as f32 / 255.0)));
 
 static SRGB: LazyLock<[u8; ROOTS]> = LazyLock::new(|| {
     let borders = Vec::from_iter(LINEAR.windows(2).map(|pair| pair[0].midpoint(pair[1])));

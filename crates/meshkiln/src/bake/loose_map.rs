@@ -2,6 +2,7 @@
 
 use glam::{UVec2, Vec3, Vec4};
 use meshkiln_formats::{WriteFault, encode_deep_png, encode_exr, encode_png};
+use meshkiln_geometry::srgb::linear_to_srgb;
 use meshkiln_render::Picture;
 use meshkiln_scene::Pixels;
 use rayon::prelude::*;
@@ -48,10 +49,6 @@ pub struct LooseMap {
     pub formats: Vec<MapFormat>,
 }
 
-fn to_srgb(linear: f32) -> f32 {
-    if linear <= 0.003_130_8 { 12.92 * linear } else { 1.055 * linear.powf(1.0 / 2.4) - 0.055 }
-}
-
 impl LooseMap {
     /// A square map of numbers from zero to one.
     pub(crate) fn new(name: impl ToString, side: u32, rgba: Vec<Vec4>, options: &LooseOptions) -> Self {
@@ -71,7 +68,7 @@ impl LooseMap {
         self.picture.rgba.par_iter().with_min_len(1 << 14).map(move |value| {
             let share = (value.truncate() - black) / (white - black).max(Vec3::splat(f32::MIN_POSITIVE));
             let share = share.clamp(Vec3::ZERO, Vec3::ONE);
-            if self.is_srgb { share.map(to_srgb) } else { share }.extend(1.0)
+            if self.is_srgb { share.map(linear_to_srgb) } else { share }.extend(1.0)
         })
     }
 
