@@ -23,8 +23,10 @@ pub enum MapFormat {
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub struct LooseOptions {
     /// Whether the maps that are in the model's materials do too.
+    #[doc(alias = "loose_maps")]
     pub all: bool,
     /// By default PNG, and for a lightmap EXR as well.
+    #[doc(alias = "map_format")]
     pub format: Option<MapFormat>,
     /// Whether the normal map does, with green pointing down as DirectX has it. The model's own keeps to glTF.
     pub directx: bool,

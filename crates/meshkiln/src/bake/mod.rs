@@ -32,6 +32,7 @@ pub struct BakeOptions<'a> {
     /// What lights a lightmap, in place of an even sky.
     pub environment: Option<&'a Radiance>,
     /// Which parts of the high model each part of the low one is baked from. Maps of light ignore it.
+    #[doc(alias = "pair")]
     pub pairing: Pairing,
     /// The most thickness that the thickness map tells apart; by default a fifth of the high model's size.
     pub thickness_distance: Option<Length>,

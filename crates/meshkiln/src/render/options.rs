@@ -82,6 +82,7 @@ pub struct RenderOptions {
     /// Frames in one turn around the model.
     pub turntable: Option<u32>,
     /// Where the camera goes.
+    #[doc(alias = "fly_to")]
     pub flight: Option<Flight>,
     /// The bytes to stay within. Voxels get what the picture leaves of them, and at least a quarter. Levels of detail
     /// that do not fit are left out, the least visible first.
