@@ -43,10 +43,12 @@ fn normal_at(is_filled: impl Fn(IVec3) -> bool) -> Normal {
     let power = (0..5).fold(inverse, |matrix, _| sharpen(matrix));
     let least = power.col(power.diagonal().max_position()).normalize();
     let is_solid = outwards.length() > ONE_SIDED && least.dot(spread * least) > 0.25;
-    match () {
-        () if total < 1.5 => Normal::NONE,
-        () if is_solid => Normal::new(outwards),
-        () => Normal::new(if least.dot(outwards) < -1e-3 { -least } else { least }),
+    if total < 1.5 {
+        Normal::NONE
+    } else if is_solid {
+        Normal::new(outwards)
+    } else {
+        Normal::new(if least.dot(outwards) < -1e-3 { -least } else { least })
     }
 }
 
