@@ -56,14 +56,15 @@ impl Options {
 
     /// Fails if a value is out of range.
     pub fn check(&self) -> Result<(), Error> {
-        let positive = |tolerance: f32| (1e-6..=1e6).contains(&tolerance);
+        let is_in_range = |tolerance: f32| (1e-6..=1e6).contains(&tolerance);
+        let range = "must be from 1e-6 to 1e6";
         let checks = [
             ("denoise-iterations", (1..=8).contains(&self.iterations), "must be from 1 to 8"),
             ("denoise-kernel", [3, 5, 7].contains(&self.kernel), "must be 3, 5 or 7"),
-            ("denoise-normal", positive(self.normal_tolerance), "must be above zero"),
-            ("denoise-depth", positive(self.depth_tolerance), "must be above zero"),
-            ("denoise-roughness", positive(self.roughness_tolerance), "must be above zero"),
-            ("denoise-light", positive(self.light_tolerance), "must be above zero"),
+            ("denoise-normal", is_in_range(self.normal_tolerance), range),
+            ("denoise-depth", is_in_range(self.depth_tolerance), range),
+            ("denoise-roughness", is_in_range(self.roughness_tolerance), range),
+            ("denoise-light", is_in_range(self.light_tolerance), range),
             ("denoise-history", (1..=1024).contains(&self.history), "must be from 1 to 1024"),
         ];
         first_failed(checks, |option, cause| Error::Option { option, cause })
@@ -81,6 +82,19 @@ impl Options {
             radius: self.kernel as i32 / 2,
             history: self.history as f32,
             padding: 0,
+        }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_tolerance_out_of_range_is_told_both_ends() {
+        for light_tolerance in [0.0, 1e7, f32::NAN] {
+            let error = Options { light_tolerance, ..Options::default() }.check().unwrap_err();
+            assert_eq!(error.to_string(), "--denoise-light must be from 1e-6 to 1e6");
         }
     }
 }
