@@ -17,8 +17,10 @@ fn small() -> RemeshOptions {
     options
 }
 
-/// A runtime, and the stages that it has heard from with how far they had come.
-fn listening() -> (Runtime, Arc<Mutex<Vec<(&'static str, f32)>>>) {
+/// The stages that a runtime has heard from, with how far they had come.
+type Heard = Arc<Mutex<Vec<(&'static str, f32)>>>;
+
+fn listening() -> (Runtime, Heard) {
     let heard = Arc::new(Mutex::new(Vec::new()));
     let list = heard.clone();
     let progress = Progress::new(move |stage, done| list.lock().unwrap().push((stage, done)));

@@ -145,6 +145,7 @@ impl Log {
             out.write_all(&line?).and_then(|()| out.write_all(b"\n"))?;
         }
         drop(self.file);
-        Ok(drop(out.into_inner()?.persist(path)?))
+        out.into_inner()?.persist(path)?;
+        Ok(())
     }
 }
