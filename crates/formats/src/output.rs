@@ -36,7 +36,25 @@ impl<'a> Output<'a> {
         mut self,
         content: impl FnOnce(&mut BufWriter<&File>) -> io::Result<()>,
     ) -> Result<WriteReport, WriteFault> {
-        self.stage(self.target.to_owned(), content)?;
+        self.stage_target(content)?;
+        self.put_target_in_place()
+    }
+
+    /// Writes the model's own file under a temporary name.
+    pub fn stage_target(
+        &mut self,
+        content: impl FnOnce(&mut BufWriter<&File>) -> io::Result<()>,
+    ) -> Result<(), WriteFault> {
+        self.stage(self.target.to_owned(), content)
+    }
+
+    /// Goes on to another model, keeping what was staged.
+    pub fn turn_to(&mut self, target: &'a Path) {
+        self.target = target;
+    }
+
+    /// [`Output::put_in_place`] when the model's own file was staged last, which the report names first.
+    pub fn put_target_in_place(self) -> Result<WriteReport, WriteFault> {
         let mut report = self.put_in_place()?;
         report.files.rotate_right(1);
         Ok(report)

@@ -13,7 +13,7 @@ use crate::placed::{Placed, write_each};
 use crate::plain::plain_scene;
 use crate::text::{Cause, Cursor, line_fault, parse_lines};
 use crate::window::Window;
-use crate::{ReadFault, WriteFault, WriteReport};
+use crate::{ReadFault, WriteFault};
 
 const HEADER: usize = 80;
 const FIRST_RECORD: usize = HEADER + 4;
@@ -150,9 +150,9 @@ fn read_text(window: &mut Window, origin: DVec3) -> Result<Vec<Mesh>, ReadFault>
         .collect())
 }
 
-pub(crate) fn write(placed: &Placed, output: Output) -> Result<WriteReport, WriteFault> {
+pub(crate) fn write(placed: &Placed, output: &mut Output) -> Result<(), WriteFault> {
     let count: usize = placed.parts.iter().map(|part| part.primitive().triangle_count()).sum();
-    output.finish(|out| {
+    output.stage_target(|out| {
         write!(out, "{:HEADER$}", "meshkiln")?;
         out.write_all(&(count as u32).to_le_bytes())?;
         placed.parts.iter().try_for_each(|part| {

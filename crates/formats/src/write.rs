@@ -22,6 +22,8 @@ pub struct WriteOptions {
     pub textures: TextureFormat,
     /// Other files to write with the model: what replaces the extension of its name, and their contents.
     pub beside: Vec<(String, Vec<u8>)>,
+    /// Other models to write in the same format and manner. None is put in place before all are complete.
+    pub companions: Vec<(PathBuf, Scene)>,
 }
 
 impl WriteOptions {
@@ -94,20 +96,36 @@ fn output_format(path: &Path, options: &WriteOptions) -> Result<Format, WriteFau
 fn write_scene(scene: &Scene, path: &Path, options: &WriteOptions) -> Result<WriteReport, WriteFault> {
     let format = output_format(path, options)?;
     let mut output = Output::new(path, options.inputs.iter().chain(&scene.source.files))?;
+    for (path, companion) in &options.companions {
+        output.turn_to(path);
+        stage_scene(companion, format, options, &mut output)?;
+    }
+    output.turn_to(path);
     for (ending, bytes) in &options.beside {
         output.beside(ending, |out| out.write_all(bytes))?;
     }
+    let dropped = stage_scene(scene, format, options, &mut output)?;
+    Ok(WriteReport { dropped, ..output.put_target_in_place()? })
+}
+
+/// Returns the kinds of thing that `format` cannot hold.
+fn stage_scene(
+    scene: &Scene,
+    format: Format,
+    options: &WriteOptions,
+    output: &mut Output,
+) -> Result<Vec<&'static str>, WriteFault> {
     if matches!(format, Format::Glb | Format::Gltf) {
         scene.validate()?;
-        return gltf::write(scene, format, options, output);
+        return gltf::write(scene, format, options, output).map(|()| Vec::new());
     }
     let pose = Pose::of(scene)?;
     let placed = Placed::new(scene, &pose)?;
     let encoding = Encoding { wanted: options.textures, for_gltf: false };
-    let report = match format {
+    match format {
         Format::Obj => obj::write(&placed, encoding, output)?,
         Format::Ply => ply::write(&placed, encoding, output)?,
         _ => stl::write(&placed, output)?,
-    };
-    Ok(WriteReport { dropped: dropped(&placed, format), ..report })
+    }
+    Ok(dropped(&placed, format))
 }

@@ -15,14 +15,14 @@ use super::write_mesh::Streams;
 use super::{container, write_nodes};
 use crate::images::{Encoding, ImageFile, encode_images};
 use crate::output::Output;
-use crate::{Format, ImageFormat, WriteFault, WriteOptions, WriteReport};
+use crate::{Format, ImageFormat, WriteFault, WriteOptions};
 
 pub(crate) fn write(
     scene: &Scene,
     format: Format,
     options: &WriteOptions,
-    mut output: Output,
-) -> Result<WriteReport, WriteFault> {
+    output: &mut Output,
+) -> Result<(), WriteFault> {
     let images = encode_images(scene, Encoding { wanted: options.textures, for_gltf: true })?;
     let prepared = prepared_meshes(scene, options.compress);
     let mut buffer = Buffer::new(options.compress);
@@ -35,7 +35,7 @@ pub(crate) fn write(
         let mut entry = json!({ "name": name(&image.name), "mimeType": format!("image/{subtype}") });
         match format {
             Format::Glb => entry["bufferView"] = buffer.view(Cow::Borrowed(&file.bytes)).into(),
-            _ => entry["uri"] = uri(&file.write_beside(&mut output, index)?),
+            _ => entry["uri"] = uri(&file.write_beside(output, index)?),
         }
         entries.push(entry);
     }
@@ -54,14 +54,14 @@ pub(crate) fn write(
     prune(&mut document);
 
     if format == Format::Gltf {
-        return output.finish(|out| writeln!(out, "{document:#}"));
+        return output.stage_target(|out| writeln!(out, "{document:#}"));
     }
     let json = document.to_string();
     let size = container::size(json.len(), buffer.length).ok_or_else(|| WriteFault::Unsuitable {
         cause: "the model is larger than the 4 GiB that a GLB file can hold".into(),
         remedy: "write a .gltf file, or use --compress",
     })?;
-    output.finish(|out| {
+    output.stage_target(|out| {
         container::write_start(out, size, json.as_bytes(), buffer.length)?;
         buffer.write(out)
     })

@@ -5,23 +5,19 @@ use meshkiln_scene::Topology;
 use rustc_hash::FxHashMap;
 
 use super::write_mtl::{material_names, write_library};
+use crate::WriteFault;
 use crate::images::Encoding;
 use crate::output::Output;
 use crate::placed::{Placed, PlacedPart, write_each};
 use crate::text::one_line;
 use crate::values::linear_to_srgb;
-use crate::{WriteFault, WriteReport};
 
-pub(crate) fn write(
-    placed: &Placed,
-    encoding: Encoding,
-    mut output: Output,
-) -> Result<WriteReport, WriteFault> {
+pub(crate) fn write(placed: &Placed, encoding: Encoding, output: &mut Output) -> Result<(), WriteFault> {
     let names = material_names(placed);
-    let library = write_library(placed.scene, &names, encoding, &mut output)?;
+    let library = write_library(placed.scene, &names, encoding, output)?;
     // Many readers take colours only if every vertex has one.
     let with_colours = placed.parts.iter().any(|part| !part.primitive().colours.is_empty());
-    output.finish(|out| {
+    output.stage_target(|out| {
         writeln!(out, "# Written by meshkiln")?;
         placed.scene.copyright.iter().try_for_each(|notice| writeln!(out, "# {}", one_line(notice)))?;
         library.iter().try_for_each(|library| writeln!(out, "mtllib {library}"))?;

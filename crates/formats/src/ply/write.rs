@@ -5,13 +5,13 @@ use std::io::{self, Write};
 use glam::{Vec2, Vec3, Vec4};
 use meshkiln_scene::{Material, Texture};
 
+use crate::WriteFault;
 use crate::images::Encoding;
 use crate::output::Output;
 use crate::placed::{Placed, PlacedPart, write_each};
 use crate::plain_maps::{MapWriter, base_colour};
 use crate::text::one_line;
 use crate::values::{linear_to_srgb, to_byte};
-use crate::{WriteFault, WriteReport};
 
 /// The one colour texture and its tint, if every part has the same.
 pub(crate) fn sole_texture(placed: &Placed) -> Option<(Texture, Vec4)> {
@@ -32,18 +32,14 @@ struct Columns {
     colours: bool,
 }
 
-pub(crate) fn write(
-    placed: &Placed,
-    encoding: Encoding,
-    mut output: Output,
-) -> Result<WriteReport, WriteFault> {
+pub(crate) fn write(placed: &Placed, encoding: Encoding, output: &mut Output) -> Result<(), WriteFault> {
     let parts = &placed.parts;
     let vertex_count: usize = parts.iter().map(|part| part.primitive().positions.len()).sum();
     let face_count: usize = parts.iter().map(|part| part.primitive().triangle_count()).sum();
     if i32::try_from(vertex_count).is_err() {
         return Err(meshkiln_scene::Error::TooLarge { vertices: vertex_count as u64 }.into());
     }
-    let mut maps = MapWriter::new(placed.scene, encoding, &mut output);
+    let mut maps = MapWriter::new(placed.scene, encoding, output);
     let texture = sole_texture(placed)
         .map(|(texture, tint)| maps.tinted(texture.image, tint.truncate()))
         .transpose()?;
@@ -57,7 +53,7 @@ pub(crate) fn write(
         uvs: texture.is_some() || parts.iter().any(|part| part.uv(0).is_some()),
         colours: texture.is_none() && parts.iter().any(is_coloured),
     };
-    output.finish(|out| {
+    output.stage_target(|out| {
         writeln!(out, "ply\nformat binary_little_endian 1.0\ncomment Written by meshkiln")?;
         placed
             .scene

@@ -51,7 +51,7 @@ impl Files {
         input: Option<&Path>,
         options: &RemeshOptions,
         runtime: &Runtime,
-        job: impl FnOnce(&Scene, &WriteOptions) -> Result<(Scene, Seconds, PaintReport, R), Error>,
+        job: impl FnOnce(&Scene, &mut WriteOptions) -> Result<(Scene, Seconds, PaintReport, R), Error>,
     ) -> Result<Written<R>, Error> {
         options.start(runtime)?;
         let textures = if options.paint.mode == Paint::None { Textures::IfFound } else { self.read.textures };

@@ -30,11 +30,11 @@ impl RemeshOptions {
                 format!("must be up to {MOST_LEVELS} falling budgets, such as 20000,5000,1000"),
             ));
         }
-        let has_target = self.triangles.is_some()
-            || self.error.is_some()
-            || self.screen_size.is_some()
-            || self.no_simplify;
-        if has_target { Err(Error::option("lods", "cannot go with another target")) } else { Ok(()) }
+        Error::first_failed([(
+            "lods",
+            !(self.has_target() || self.no_simplify),
+            "cannot go with another target",
+        )])
     }
 }
 
@@ -120,8 +120,7 @@ impl Files {
         {
             return Err(Error::option("msft-lod", "needs a .glb or .gltf output"));
         }
-        let mut beside = 0;
-        let mut written = self.remesh_with(input, options, runtime, |scene, write| {
+        self.remesh_with(input, options, runtime, |scene, write| {
             let (mut scenes, mut reports): (Vec<_>, Vec<_>) =
                 remesh_lods(scene, options, budgets, runtime)?.into_iter().unzip();
             let mut seconds = Seconds::default();
@@ -131,17 +130,16 @@ impl Files {
                 let mut name = self.output.file_stem().unwrap_or_default().to_owned();
                 name.push(format!("_lod{level}."));
                 name.push(self.output.extension().unwrap_or_default());
-                beside += seconds
-                    .time("write", || {
-                        self.memory.write(scene, level, &self.output.with_file_name(name), write)
-                    })?
-                    .bytes;
+                let path = self.output.with_file_name(name);
+                if self.memory.keeps() {
+                    self.memory.write(scene, level, &path, write)?;
+                } else {
+                    write.companions.push((path, scene));
+                }
             }
             let result = if together { with_lods(scenes) } else { scenes.remove(0) };
             let first = reports.remove(0);
             Ok((result, seconds, first.paint.clone(), LodsReport { first, lods: reports }))
-        })?;
-        written.bytes += beside;
-        Ok(written)
+        })
     }
 }

@@ -45,13 +45,14 @@ pub struct RemeshOptions {
     /// Remesh each mesh by itself, keeping the nodes and instances.
     pub parts: bool,
     /// Freeze the pose, dropping skins, morph targets and animations.
+    #[doc(alias = "static")]
     pub is_static: bool,
     /// The names of nodes, meshes or materials that must survive, and that get more triangles.
     pub keep: Vec<String>,
     /// Trade some accuracy for triangles of even size and shape.
     pub regularize: bool,
     /// Normals split along edges that bend by more than this many degrees, from 0 to 180. By default they
-    /// split at 60, and wherever the source is faceted along the same edge.
+    /// split at 40, and wherever the source is faceted along the same edge, and are fitted to the source's.
     pub crease: Option<f32>,
     /// How to carry the source's looks over. A map is smaller than [`PaintOptions::texture`] where that cannot be seen.
     pub paint: PaintOptions,
@@ -113,11 +114,10 @@ impl RemeshOptions {
     /// Refuses what is wrong whatever the model, and starts the GPU if the job will need it.
     pub(crate) fn start(&self, runtime: &Runtime) -> Result<(), Error> {
         self.triangles.map_or(Ok(()), |triangles| check_budget("triangles", triangles))?;
-        let has_target = self.triangles.is_some() || self.error.is_some() || self.screen_size.is_some();
-        let checks = [
+        Error::first_failed([
             (
                 "no-simplify",
-                !(self.no_simplify && (has_target || self.regularize)),
+                !(self.no_simplify && (self.has_target() || self.regularize)),
                 "cannot go with --triangles, --error, --screen-size or --regularize",
             ),
             (
@@ -141,20 +141,21 @@ impl RemeshOptions {
                 !(self.open && (self.watertight || self.shell)),
                 "cannot go with --watertight or --shell",
             ),
-        ];
-        match checks.into_iter().find(|check| !check.1) {
-            Some((option, _, cause)) => Err(Error::option(option, cause)),
-            None if self.paint.maps.has_shape() => Err(Error::option(
+            (
                 "maps",
+                !self.paint.maps.has_shape(),
                 "can describe shape only in `bake`; remesh, then bake onto the result",
-            )),
-            None => self.paint.start(runtime),
-        }
+            ),
+        ])?;
+        self.paint.start(runtime)
+    }
+
+    pub(super) fn has_target(&self) -> bool {
+        self.triangles.is_some() || self.error.is_some() || self.screen_size.is_some()
     }
 
     /// The budget, if there is one.
     pub fn budget(&self) -> Option<usize> {
-        let has_other_target = self.error.is_some() || self.screen_size.is_some() || self.no_simplify;
-        self.triangles.or((!has_other_target).then_some(DEFAULT_TRIANGLES))
+        if self.has_target() || self.no_simplify { self.triangles } else { Some(DEFAULT_TRIANGLES) }
     }
 }
