@@ -2,6 +2,9 @@
 //!
 //! A cup or a room has a wide opening, or shows front faces through it; a window has glass in it. They stay open.
 
+use std::cmp::Reverse;
+use std::collections::BinaryHeap;
+
 use glam::{Vec2, Vec3, Vec3A};
 use meshkiln_geometry::topology::{NONE, border_from, twins, weld};
 use meshkiln_geometry::{Bounds, TriangleMesh, pieces};
@@ -13,11 +16,13 @@ use rayon::prelude::*;
 const NARROWEST: f32 = 0.004;
 /// The most area that a cap may have, as a share of its piece's.
 const WIDEST: f64 = 0.12;
+/// How many times as long a cut across a corner counts if it would lie outside the hole.
+const OUTSIDE: f32 = 4.0;
 const RAYS: usize = 48;
 /// The share of rays into a hole that must meet the back of its own piece.
 const HOLLOW: f32 = 0.9;
 
-/// Fans of triangles over the holes of the triangles of `mesh` that are `solid`, each with a triangle of its rim.
+/// Triangles over the holes of the triangles of `mesh` that are `solid`, each with a triangle of its rim.
 /// `tracer` holds all of `mesh`.
 pub fn caps(
     mesh: &TriangleMesh,
@@ -52,17 +57,12 @@ pub fn caps(
     for (index, piece) in pieces.iter().enumerate() {
         piece.triangles.iter().for_each(|&triangle| piece_of[originals[triangle as usize]] = index);
     }
-    let cap = |(mut positions, triangle): (Vec<Vec3>, usize)| {
-        let (count, piece) = (positions.len() as u32, &pieces[piece_of[triangle]]);
-        positions.push(positions.iter().sum::<Vec3>() / count as f32);
-        let cap = TriangleMesh {
-            positions,
-            triangles: (0..count).map(|at| [(at + 1) % count, at, count]).collect(),
-        };
-        let normals = || (0..count as usize).map(|index| cap.area_normal(index));
+    let cap = |(rim, triangle): (Vec<Vec3>, usize)| {
+        let (cap, piece) = (spanning(rim), &pieces[piece_of[triangle]]);
+        let normals = || (0..cap.triangles.len()).map(|index| cap.area_normal(index));
         let (area, across) = (normals().map(Vec3::length).sum::<f32>() / 2.0, normals().sum::<Vec3>() / 2.0);
-        // A slit or a seam has a fan that doubles back on itself.
-        if f64::from(area) > WIDEST * piece.area || across.length() <= 0.6 * area {
+        // A slit or a seam has a cap that doubles back on itself.
+        if f64::from(area) > WIDEST * piece.area || across.length() <= 0.5 * area {
             return None;
         }
         let inward = Vec3A::from(-across.normalize());
@@ -76,13 +76,44 @@ pub fn caps(
             let hit = tracer
                 .bvh()
                 .trace(&Ray { origin: cap.point(*own, *weights), near, direction, far: FAR }, 0.0);
+            // A face that is there twice has a rim, and is its own cap.
             hit.triangle != MISS
+                && hit.distance.abs() > -0.01 * near
                 && hit.back == 1
                 && piece_of[tracer.order()[hit.triangle as usize] as usize] == piece_of[triangle]
         };
-        let mut misses =
-            cap.spread(0..count as usize, RAYS).into_iter().enumerate().filter(|ray| !meets_the_back(ray));
+        let mut misses = cap
+            .spread(0..cap.triangles.len(), RAYS)
+            .into_iter()
+            .enumerate()
+            .filter(|ray| !meets_the_back(ray));
         misses.nth(((1.0 - HOLLOW) * RAYS as f32) as usize).is_none().then_some((cap, triangle))
     };
     rims.into_par_iter().filter_map(cap).collect()
+}
+
+/// A surface whose border is `rim`, backwards. It cuts off the corner with the shortest cut, again and again, so a
+/// ragged rim is evened out before it is spanned, and a bay is not spanned at all.
+fn spanning(rim: Vec<Vec3>) -> TriangleMesh {
+    let count = rim.len();
+    let mut beside: Vec<[usize; 2]> =
+        (0..count).map(|at| [(at + count - 1) % count, (at + 1) % count]).collect();
+    let across: Vec3 = (0..count).map(|at| (rim[at] - rim[0]).cross(rim[beside[at][1]] - rim[0])).sum();
+    let corner = |at: usize, [before, after]: [usize; 2]| {
+        let is_outside = (rim[at] - rim[before]).cross(rim[after] - rim[at]).dot(across) < 0.0;
+        let length = rim[before].distance(rim[after]) * if is_outside { OUTSIDE } else { 1.0 };
+        Reverse((length.to_bits(), at, [before, after]))
+    };
+    let mut corners: BinaryHeap<_> = (0..count).map(|at| corner(at, beside[at])).collect();
+    let mut triangles = Vec::new();
+    while triangles.len() + 2 < count
+        && let Some(Reverse((_, at, [before, after]))) = corners.pop()
+    {
+        if beside[at] == [before, after] {
+            triangles.push([after, at, before].map(|vertex| vertex as u32));
+            (beside[before][1], beside[after][0], beside[at]) = (after, before, [at; 2]);
+            corners.extend([before, after].map(|end| corner(end, beside[end])));
+        }
+    }
+    TriangleMesh { positions: rim, triangles }
 }

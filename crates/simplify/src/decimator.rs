@@ -28,6 +28,8 @@ pub struct Goal {
     pub floor: usize,
     /// Between the two, those with a root-mean-square error up to this do.
     pub error: f32,
+    /// An error that is sure to be less than any that matters.
+    pub noise: f32,
     /// No edge that costs more than this collapses.
     pub cost: f32,
     pub may_change_topology: bool,
@@ -40,6 +42,7 @@ impl Goal {
         budget: usize::MAX,
         floor: 4,
         error: 0.0,
+        noise: f32::INFINITY,
         cost: 0.0,
         may_change_topology: true,
         regularize: false,
@@ -94,8 +97,12 @@ pub struct Decimator {
 /// The cost of moving the planes of `quadric` to `target`, by collapsing an edge of this squared length.
 #[inline]
 pub fn cost(quadric: &Quadric, target: Vec3A, squared_length: f32, goal: &Goal) -> f32 {
-    let per_length = if goal.regularize { REGULAR_LENGTH_COST } else { LENGTH_COST };
-    (quadric.at(target) + per_length * quadric.weight() * squared_length) * quadric.salience()
+    let for_length = match goal.regularize {
+        true => REGULAR_LENGTH_COST * squared_length,
+        // Long edges on flat ground must not outlast edges that matter.
+        false => (LENGTH_COST * squared_length).min(goal.noise * goal.noise),
+    };
+    (quadric.at(target) + for_length * quadric.weight()) * quadric.salience()
 }
 
 impl Decimator {

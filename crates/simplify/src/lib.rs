@@ -86,6 +86,7 @@ pub fn simplify(surface: &Surface, options: &Options, progress: &Progress) -> Re
         budget: options.triangles.unwrap_or(usize::MAX).max(4),
         floor: 4,
         error: (options.error.unwrap_or(0.0) / PEAK_OVER_MEAN).max(NOISE * size),
+        noise: 2.0 * NOISE * size,
         cost: f32::MAX,
         may_change_topology: true,
         regularize: options.regularize,

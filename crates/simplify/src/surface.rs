@@ -97,8 +97,15 @@ impl Surface {
     /// Collapses edges whose root-mean-square error is below `error`, cheapest first, until `floor`
     /// triangles are left. Topology and open borders stay as they are, so the patch still fits its neighbours.
     pub fn reduce(self, error: f32, floor: usize, regularize: bool) -> Patch {
-        let goal =
-            Goal { budget: usize::MAX, floor, error, cost: f32::MAX, may_change_topology: false, regularize };
+        let goal = Goal {
+            budget: usize::MAX,
+            floor,
+            error,
+            cost: f32::MAX,
+            may_change_topology: false,
+            regularize,
+            ..Goal::NONE
+        };
         let swept = |surface: Self| {
             let mut decimator = Decimator::new(surface, &[], goal);
             decimator.sweep();

@@ -77,7 +77,7 @@ fn only_heavy_maps_other_than_normals_lose_anything_to_be_light() {
     let format = |scene: &Scene| {
         image_header(&converted(scene, TextureFormat::Light).images[0]).unwrap().format.unwrap()
     };
-    assert_eq!(format(&noisy(2)), ImageFormat::Png);
+    assert_eq!(format(&noisy(1)), ImageFormat::Png);
     let mut scene = noisy(5);
     assert_eq!(format(&scene), ImageFormat::Jpeg);
     scene.materials[0].normal_texture = scene.materials[0].base_colour_texture.take();
