@@ -4,6 +4,7 @@
 //! `meshkiln-kernels`; this crate lays the work out for it and turns its output into a material.
 
 mod cage;
+mod detail;
 mod fill;
 mod layers;
 mod light;
@@ -17,6 +18,7 @@ mod vertices;
 use std::sync::Arc;
 
 pub use cage::Cage;
+pub use detail::detail;
 use glam::{Vec2, Vec3, Vec4};
 pub use light::{Light, LightOptions, bake_light};
 pub use maps::{Baked, Maps};

@@ -132,6 +132,8 @@ mod limits {
         meshkiln::formats::write(&crowd, &folder.path().join("crowd.glb"), &Default::default()).unwrap();
         for arguments in [
             "remesh a.ply -o b.glb --texture 8192",
+            "remesh a.ply -o b.glb --resolution 4096 --texture 16",
+            "remesh a.ply -o b.glb --triangles 400000000 --texture 16",
             "render a.ply -o b.png --size 4096",
             "voxelize a.ply -o b.svo --resolution 16384",
             "stylize a.ply -o b.ply --count 50000000",
@@ -152,6 +154,13 @@ mod limits {
         write_tetrahedron(&folder, "a.ply", 1.0, 0.0, &[]);
         fs::write(folder.path().join("b.gltf"), "earlier").unwrap();
         assert_fails(under("-f 16", &folder, "stylize a.ply -o b.gltf"), "cannot be written");
+        // The second level can be written, and the third cannot.
+        fs::create_dir(folder.path().join("b_lod2.gltf")).unwrap();
+        assert_fails(
+            under("-c 0", &folder, "remesh a.ply -o b.gltf --lods 8,6,4 --resolution 8 --texture 16"),
+            "b_lod2.gltf",
+        );
+        fs::remove_dir(folder.path().join("b_lod2.gltf")).unwrap();
         for (name, number) in [("INT", 2), ("TERM", 15)] {
             let mut child = under("-c 0", &folder, "render a.ply -o 'b#.png' --turntable 99999 --size 16")
                 .spawn()

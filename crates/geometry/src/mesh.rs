@@ -38,10 +38,12 @@ impl TriangleMesh {
 
     /// The triangles that are `kept`, on the vertices that they use.
     pub fn subset(&self, kept: impl Fn(usize) -> bool) -> Self {
-        let mut triangles: Vec<_> = (0..self.triangles.len())
-            .filter(|&index| kept(index))
-            .map(|index| self.triangles[index])
-            .collect();
+        self.select((0..self.triangles.len()).filter(|&index| kept(index)))
+    }
+
+    /// These triangles, on the vertices that they use.
+    pub fn select(&self, triangles: impl Iterator<Item = usize>) -> Self {
+        let mut triangles: Vec<_> = triangles.map(|index| self.triangles[index]).collect();
         let vertices = crate::topology::compact(&mut triangles, self.positions.len());
         Self {
             positions: vertices.iter().map(|&vertex| self.positions[vertex as usize]).collect(),

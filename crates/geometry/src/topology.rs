@@ -78,10 +78,11 @@ pub(crate) struct Edges<'a> {
 impl<'a> Edges<'a> {
     pub fn new(triangles: &'a [[u32; 3]], vertex_count: usize) -> Self {
         let corners = triangles.as_flattened();
-        let incoming = Groups::by_label(vertex_count, corners);
-        let by_end = incoming.items.iter().map(|&corner| previous(corner));
-        let outgoing = Groups::new(vertex_count, by_end.map(|edge| (corners[edge as usize], edge)));
-        let ends = outgoing.items.iter().map(|&edge| corners[next(edge) as usize]).collect();
+        let (mut outgoing, end) =
+            (Groups::by_label(vertex_count, corners), |&edge: &u32| corners[next(edge) as usize]);
+        let fans = outgoing.items.par_chunk_by_mut(|&a, &b| corners[a as usize] == corners[b as usize]);
+        fans.for_each(|fan| fan.sort_by_key(end));
+        let ends = outgoing.items.par_iter().with_min_len(1 << 14).map(end).collect();
         Self { corners, outgoing, ends }
     }
 

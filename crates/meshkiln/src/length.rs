@@ -69,6 +69,9 @@ impl Scale {
         if scaled > 0.0 && scaled <= most * self.size {
             return Ok(Some(scaled));
         }
+        if !self.size.is_normal() {
+            return Err(meshkiln_bake::Error::NoSurface.into());
+        }
         let (limit, percent) = (most * self.size / self.factor, most * 100.0);
         Err(Error::option(
             option,

@@ -32,6 +32,7 @@ pub enum Paint {
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub struct PaintOptions {
     /// Where they go.
+    #[doc(alias = "paint")]
     pub mode: Paint,
     /// The side of each map, from 16 to 16,384.
     pub texture: u32,

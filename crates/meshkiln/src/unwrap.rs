@@ -68,7 +68,7 @@ pub(crate) fn unwrap_scene(
         .iter()
         .zip(transforms)
         .flat_map(|(mesh, to_world)| mesh.primitives.iter().map(move |p| (p, to_world)));
-    let charts = chart(&placed.collect::<Vec<_>>(), &[], progress)?;
+    let charts = chart(&placed.collect::<Vec<_>>(), progress)?;
     let primitives = scene.meshes.iter().flat_map(|mesh| &mesh.primitives);
     let (unwrapped, report) = with_atlas(primitives, &charts, options, progress)?;
     scene
@@ -86,11 +86,7 @@ pub(crate) fn unwrap_scene(
 }
 
 /// The charts of some primitives, each sized by its transform.
-pub(crate) fn chart(
-    primitives: &[(&Primitive, DAffine3)],
-    density: &[f32],
-    progress: &Progress,
-) -> Result<Charts, Error> {
+pub(crate) fn chart(primitives: &[(&Primitive, DAffine3)], progress: &Progress) -> Result<Charts, Error> {
     let origin = primitives.first().map_or(glam::DVec3::ZERO, |(_, to_world)| to_world.translation);
     let mut whole = TriangleMesh::default();
     for (primitive, to_world) in
@@ -101,7 +97,7 @@ pub(crate) fn chart(
         let triangles = primitive.indices.as_chunks().0.to_vec();
         whole.append(&TriangleMesh { positions: primitive.positions.iter().map(place).collect(), triangles });
     }
-    Ok(meshkiln_unwrap::chart(&whole, density, progress)?)
+    Ok(meshkiln_unwrap::chart(&whole, progress)?)
 }
 
 /// The primitives that `charts` were made of, with one atlas put before their other UV sets.

@@ -168,6 +168,47 @@ fn a_hole_is_capped_and_a_cup_is_not() {
 }
 
 #[test]
+fn faces_that_are_there_twice_are_not_holes() {
+    let mut twice = shapes::sphere(Vec3::ZERO, 1.0, 8);
+    twice.triangles.extend(twice.triangles.clone());
+    assert_eq!(remesh(&scene([(twice, matte(0.5))]), &options(500)).1.holes_closed, 0);
+}
+
+#[test]
+fn a_patterned_part_gets_more_texels_than_its_plain_twin() {
+    let mut source = scene([-1.5, 1.5].map(|x| (shapes::sphere(Vec3::X * x, 1.0, 32), matte(1.0))));
+    let rgba =
+        (0..256 * 256).map(|texel| [[0, 0, 0, 255], [255; 4]][(texel / 2 + texel / 512) % 2]).collect();
+    let data = ImageData::Pixels(Arc::new(Pixels { width: 256, height: 256, rgba }));
+    source.images.push(Image { name: String::new(), data });
+    source.materials[1].base_colour_texture = Some(Texture::default());
+    let patterned = &mut source.meshes[1].primitives[0];
+    patterned.uv_sets = vec![patterned.positions.iter().map(|position| position.truncate() / 2.0).collect()];
+
+    let (result, mut areas) = (remesh(&source, &options(1000)).0, [0.0; 2]);
+    let Primitive { positions, uv_sets, indices, .. } = &result.meshes[0].primitives[0];
+    for triangle in indices.as_chunks::<3>().0 {
+        let [a, b, c] = triangle.map(|vertex| uv_sets[0][vertex as usize]);
+        areas[usize::from(positions[triangle[0] as usize].x > 0.0)] += (b - a).perp_dot(c - a).abs();
+    }
+    assert!((1.8..3.0).contains(&(areas[1] / areas[0])), "{areas:?}");
+}
+
+#[test]
+fn a_scan_with_a_ragged_hole_gets_no_inner_wall() {
+    let mut scan = shapes::sphere(Vec3::ZERO, 1.0, 96);
+    let is_kept = |triangle: usize| {
+        let centre = scan.centre(triangle);
+        centre.y > -0.88 + 0.04 * (centre.x.atan2(centre.z) * 24.0).sin()
+    };
+    scan = scan.subset(is_kept);
+    let (result, report) = remesh(&scene([(scan, matte(0.5))]), &options(2000));
+    let mesh = result.flatten().unwrap().mesh;
+    let area: f32 = (0..mesh.triangles.len()).map(|triangle| mesh.area_normal(triangle).length() / 2.0).sum();
+    assert!(report.holes_closed == 1 && area < 4.4 * std::f32::consts::PI, "{area}");
+}
+
+#[test]
 fn an_inner_shell_behind_a_narrow_tunnel_is_sealed_and_a_vase_is_not() {
     for (mouth, inner_walls) in [(0.018, 0.0), (0.15, 1.0)] {
         let hollow = shapes::grid(48, 63, |uv| {

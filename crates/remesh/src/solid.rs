@@ -23,6 +23,9 @@ const MOST_VERTICES: f32 = 4e6;
 const FEWEST_VERTICES_FOR_EXACT: f32 = 900e3;
 /// The widest tunnel that a hollow is sealed behind, as a share of the size.
 const SEALED: f32 = 0.02;
+/// What each vertex takes, and what one takes besides if it outlasts its slab.
+const BYTES_A_VERTEX: u64 = 50;
+const BYTES_A_KEPT_VERTEX: u64 = 950;
 /// Half the limit on triangles.
 const VERTEX_LIMIT: usize = 250_000_000;
 
@@ -44,6 +47,16 @@ impl<'a> Solid<'a> {
         options: &Options,
         progress: &Progress,
     ) -> Result<Self, Error> {
+        Self::trial(mesh, tracer, options, progress)?.refined(mesh)
+    }
+
+    /// The first half of [`Solid::new`]: a coarse solid, which takes no time.
+    pub fn trial(
+        mesh: &TriangleMesh,
+        tracer: &'a Tracer,
+        options: &Options,
+        progress: &Progress,
+    ) -> Result<Self, Error> {
         progress.report("remesh", 0.0)?;
         let size = tracer.bounds().size();
         if !size.is_normal() {
@@ -54,17 +67,20 @@ impl<'a> Solid<'a> {
         {
             return Err(Error::Thickness(thickness / size));
         }
-        let at = |resolution: u32| Self::at(resolution, mesh, tracer, options);
         if let Some(resolution) = options.resolution.filter(|resolution| !RESOLUTIONS.contains(resolution)) {
             return Err(Error::Resolution(resolution));
         }
-        let trial = at(TRIAL);
-        let at = |resolution: u32| at(resolution).sealed_like(&trial);
-        let solid = match options.resolution {
+        Ok(Self::at(TRIAL, mesh, tracer, options))
+    }
+
+    /// The second half, for a [trial](Solid::trial) of `mesh`.
+    pub fn refined(&self, mesh: &TriangleMesh) -> Result<Self, Error> {
+        let at = |resolution: u32| Self::at(resolution, mesh, self.tracer, &self.options).sealed_like(self);
+        let solid = match self.options.resolution {
             Some(resolution) => at(resolution),
             None => {
                 // A finer grid opens gaps, and so may find much more surface than the trial foretold.
-                let solid = at(trial.fitting_resolution());
+                let solid = at(self.fitting_resolution());
                 let again = solid.fitting_resolution();
                 if again < solid.resolution() / 8 * 7 { at(again) } else { solid }
             }
@@ -149,8 +165,18 @@ impl<'a> Solid<'a> {
 
     /// About how many bytes the surface, and the later stages that work on all of it, will need.
     pub fn memory_needed(&self) -> u64 {
-        let bytes_a_vertex = if self.options.simplify.is_some() { 50 } else { 1000 };
-        self.vertices() as u64 * bytes_a_vertex
+        self.memory_for(self.vertices() as u64)
+    }
+
+    /// A low guess at [`Solid::memory_needed`] of this trial once it is refined.
+    pub fn memory_forecast(&self) -> u64 {
+        let finer = self.options.resolution.unwrap_or_else(|| self.fitting_resolution()) / self.resolution();
+        self.memory_for(self.vertices() as u64 * u64::from(finer * finer) / 2)
+    }
+
+    fn memory_for(&self, vertices: u64) -> u64 {
+        let kept = self.options.simplify.map_or(vertices, |target| target.triangles.unwrap_or(0) as u64);
+        vertices * BYTES_A_VERTEX + kept.min(vertices) * BYTES_A_KEPT_VERTEX
     }
 
     /// The side of a voxel.

@@ -111,7 +111,11 @@ pub fn unwrap(
     progress: &Progress,
 ) -> Result<Atlas, Error> {
     options.check()?;
-    pack(&chart(mesh, density, progress)?, options, progress)
+    let mut charts = chart(mesh, progress)?;
+    if !density.is_empty() {
+        charts.weigh(density);
+    }
+    pack(&charts, options, progress)
 }
 
 /// A mesh, cut into flat charts. They suit a texture of any size.
@@ -121,16 +125,20 @@ pub struct Charts {
     charts: Vec<flatten::Chart>,
 }
 
+impl Charts {
+    /// Sizes each chart by its triangles' mean `density`.
+    pub fn weigh(&mut self, density: &[f32]) {
+        self.charts.iter_mut().for_each(|chart| chart.scale_by(&self.connected, density));
+    }
+}
+
 /// The first half of [`unwrap`].
-pub fn chart(mesh: &TriangleMesh, density: &[f32], progress: &Progress) -> Result<Charts, Error> {
+pub fn chart(mesh: &TriangleMesh, progress: &Progress) -> Result<Charts, Error> {
     progress.report("unwrap", 0.0)?;
     let connected = Connected::new(mesh).ok_or(Error::NoSurface)?;
     let tree = charts::merge(&connected);
     progress.report("unwrap", 0.3)?;
-    let mut charts = flatten::flatten_all(&connected, &tree);
-    if !density.is_empty() {
-        charts.iter_mut().for_each(|chart| chart.scale_by(&connected, density));
-    }
+    let charts = flatten::flatten_all(&connected, &tree);
     Ok(Charts { mesh: mesh.clone(), connected, charts })
 }
 

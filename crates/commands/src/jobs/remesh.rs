@@ -70,7 +70,7 @@ pub struct Remesh {
     /// Trade some accuracy for even triangles
     #[arg(long)]
     regularize: bool,
-    /// Split normals along edges that bend by more than this [default: 60, and wherever the source is
+    /// Split normals along edges that bend by more than this [default: 40, and wherever the source is
     /// faceted]
     #[arg(long, value_name = "DEGREES")]
     crease: Option<f32>,

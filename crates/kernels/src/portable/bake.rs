@@ -143,6 +143,12 @@ impl Transfer<'_> {
         found
     }
 
+    /// The source as seen from a point of a facet that stands for `share` of a sample, without the top bytes.
+    #[inline(always)]
+    pub fn texel_at(&self, facet: u32, weights: Vec3, share: f32) -> Texel {
+        self.encode(&self.seen_from(facet, weights, share).look)
+    }
+
     #[inline(always)]
     fn encode(&self, look: &Appearance) -> Texel {
         let normal: Vec3A =

@@ -1,13 +1,11 @@
 //! One result of the main job, from the shared surface to a scene.
 
-use std::sync::Arc;
-
 use glam::{DAffine3, DVec3};
 use meshkiln_bake::Target;
 use meshkiln_geometry::TriangleMesh;
+use meshkiln_geometry::topology::{compact, weld};
 use meshkiln_scene::{Material, Primitive, Scene};
 use meshkiln_simplify::Surface;
-use meshkiln_trace::PackedModel;
 use rayon::prelude::*;
 
 use super::bodies::Home;
@@ -20,7 +18,6 @@ use crate::normals::mesh_of;
 use crate::paint::Painting;
 use crate::source::Source;
 use crate::{Error, Paint, PaintOptions, Quality, RemeshReport, Runtime, Seconds};
-use meshkiln_geometry::topology::weld;
 
 /// The least side that a smaller budget or screen brings a map down to.
 const SMALLEST_MAP: u32 = 64;
@@ -142,24 +139,25 @@ impl Level {
         })
     }
 
-    /// The result, painted from `model`.
+    /// The painted result.
     pub fn bake(
         &mut self,
         shaper: Shaper,
         finer: Option<&Self>,
-        (source, model): (&Source, Option<&Arc<PackedModel>>),
+        source: &Source,
         runtime: &Runtime,
         seconds: &mut Seconds,
     ) -> Result<(Scene, RemeshReport), Error> {
         if self.baked.is_none() {
             let owner = finer.filter(|_| self.shares_maps()).unwrap_or(self);
-            let painted = || owner.painted(shaper, source, model, runtime, seconds);
+            let painted = || owner.painted(shaper, source, runtime, seconds);
             let painting = owner.painting.clone().map_or_else(painted, Ok)?;
-            let has_maps =
-                owner.packed.is_some() && model.is_some() && shaper.options.paint.mode == Paint::Texture;
+            let has_maps = owner.packed.is_some()
+                && shaper.painted.is_some()
+                && shaper.options.paint.mode == Paint::Texture;
             self.report.texture = if has_maps { owner.paint(shaper).texture } else { 0 };
             let (mut result, report) =
-                self.assemble(shaper, painting.clone(), source.unlit && model.is_some());
+                self.assemble(shaper, painting.clone(), source.unlit && shaper.painted.is_some());
             sheets::limit_textures(&mut result, shaper.options.paint.texture)?;
             self.baked = Some((result, report));
             self.painting = Some(painting);
@@ -171,12 +169,11 @@ impl Level {
         &self,
         shaper: Shaper,
         source: &Source,
-        model: Option<&Arc<PackedModel>>,
         runtime: &Runtime,
         seconds: &mut Seconds,
     ) -> Result<Painting, Error> {
         let (paint, quality) = (self.paint(shaper), shaper.options.quality);
-        let Some((primitive, model)) = self.packed.as_ref().zip(model) else {
+        let Some((primitive, model)) = self.packed.as_ref().zip(shaper.painted) else {
             let mut painting = Painting::default();
             painting.report.device = meshkiln_compute::Device::cpu().name().to_owned();
             return Ok(painting);
@@ -232,7 +229,7 @@ impl Level {
             for (body, mut triangles) in
                 triangles.into_iter().enumerate().filter(|(_, triangles)| !triangles.is_empty())
             {
-                let vertices = meshkiln_geometry::topology::compact(&mut triangles, whole.positions.len());
+                let vertices = compact(&mut triangles, whole.positions.len());
                 let primitive = whole.select_vertices(&vertices, triangles.concat());
                 let tracer = rig
                     .bends(body)

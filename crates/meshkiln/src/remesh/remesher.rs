@@ -138,35 +138,34 @@ impl<'a> Remesher<'a> {
             self.painted = loaded.model.take().filter(|_| is_painted).map(|whole| stock.painted(whole));
         }
 
-        let (shaper, source) = (Shaper { stock, options, progress: &runtime.progress }, &loaded.source);
+        let (shaper, source) =
+            (Shaper { stock, painted: None, options, progress: &runtime.progress }, &loaded.source);
         let shape = || {
             if self.levels.is_empty() {
                 self.levels = simplified(scene, shaper, source, budgets, &mut seconds)?;
             }
-            seconds.iter_mut().enumerate().try_for_each(|(index, own)| {
-                let (level, finer) = with_finer(&mut self.levels, index);
-                level.unwrap(shaper, finer, own)
-            })
+            Ok::<_, Error>(())
         };
         // The images are decoded beside the geometry, unless their alpha has had a say in it.
-        let lacks_paint = is_painted && self.painted.is_none();
-        let decode = || (lacks_paint && loaded.model.is_none()).then(|| source.decode()).transpose();
-        let (shaped, images) = rayon::join(shape, decode);
-        let packed =
-            images.and_then(|images| images.map(|all| source.pack(loaded.tracer.clone(), all)).transpose());
-        if let Ok(Some(model)) = &packed {
-            loaded.model = Some(model.clone());
-        }
-        shaped.and(packed)?;
-        if lacks_paint {
-            let whole = if self.is_for_one_run { loaded.model.take() } else { loaded.model.clone() };
-            self.painted = whole.map(|whole| stock.painted(whole));
-        }
+        let paint = || {
+            if is_painted && self.painted.is_none() {
+                let whole = loaded
+                    .model
+                    .take()
+                    .map_or_else(|| source.pack(loaded.tracer.clone(), source.decode()?), Ok)?;
+                loaded.model = (!self.is_for_one_run).then(|| whole.clone());
+                self.painted = Some(stock.painted(whole));
+            }
+            Ok(())
+        };
+        let (shaped, painted) = rayon::join(shape, paint);
+        shaped.and(painted)?;
+        let shaper = Shaper { painted: self.painted.as_ref(), ..shaper };
 
         let finish = |(index, mut seconds): (usize, Seconds)| {
             let (level, finer) = with_finer(&mut self.levels, index);
-            let (mut result, mut report) =
-                level.bake(shaper, finer, (source, self.painted.as_ref()), runtime, &mut seconds)?;
+            level.unwrap(shaper, finer, &mut seconds)?;
+            let (mut result, mut report) = level.bake(shaper, finer, source, runtime, &mut seconds)?;
             let paint = level.paint(shaper);
             if paint.maps.has_light() {
                 let options = BakeOptions { paint, ..BakeOptions::default() };

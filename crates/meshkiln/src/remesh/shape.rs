@@ -1,5 +1,7 @@
 //! The geometry of the main job: remesh, simplify, unwrap, and the check of the guarantees.
 
+use std::sync::Arc;
+
 use glam::DAffine3;
 use meshkiln_geometry::{
     Health, Progress, TriangleMesh, overlapping_uv_triangles, pieces, self_intersecting_triangles,
@@ -7,16 +9,16 @@ use meshkiln_geometry::{
 use meshkiln_remesh::{Solid, drop_specks, single_sided};
 use meshkiln_scene::Primitive;
 use meshkiln_simplify::{Simplified, Surface, simplify, untangle};
-use meshkiln_trace::Tracer;
+use meshkiln_trace::{PackedModel, Tracer};
 use meshkiln_unwrap::Charts;
 use rayon::prelude::*;
 
-use super::importance::{error_weights, texel_density};
+use super::importance::{density_by_detail, density_by_sight, error_weights};
 use super::stock::Stock;
 use crate::capacity::check_memory;
 use crate::normals::{with_normals, with_normals_like};
 use crate::unwrap::{chart, with_atlas};
-use crate::{AtlasReport, Error, Paint, PaintOptions, RemeshOptions, RemeshReport};
+use crate::{AtlasReport, Error, Paint, PaintOptions, Quality, RemeshOptions, RemeshReport};
 
 /// How many times as much error counts on a part that is to be kept.
 const KEPT: f32 = 60.0;
@@ -35,6 +37,8 @@ pub struct Dressed {
 #[derive(Clone, Copy)]
 pub struct Shaper<'a> {
     pub stock: &'a Stock<'a>,
+    /// What is painted from, once its images have been decoded.
+    pub painted: Option<&'a Arc<PackedModel>>,
     pub options: &'a RemeshOptions,
     pub progress: &'a Progress,
 }
@@ -54,8 +58,11 @@ impl Shaper<'_> {
         if let Some(target) = stage.simplify.as_mut().filter(|_| bends) {
             target.triangles = target.triangles.max(Some(BENDING_TRIANGLES));
         }
-        let solid = Solid::new(mesh, tracer, &stage, self.progress)?;
-        check_memory("resolution", solid.memory_needed())?;
+        let option = if stage.resolution.is_some() { "resolution" } else { "triangles" };
+        let trial = Solid::trial(mesh, tracer, &stage, self.progress)?;
+        check_memory(option, trial.memory_forecast())?;
+        let solid = trial.refined(mesh)?;
+        check_memory(option, solid.memory_needed())?;
         report.resolution = solid.resolution();
 
         let mut surface = if bends || (count > 1 && !self.options.parts) {
@@ -65,12 +72,7 @@ impl Shaper<'_> {
                 .enumerate()
                 .for_each(|(triangle, &original)| members[rig.body_of(original)].push(triangle));
             let body = |(index, members): (usize, Vec<usize>)| {
-                let mut own = TriangleMesh {
-                    triangles: members.iter().map(|&triangle| mesh.triangles[triangle]).collect(),
-                    positions: Vec::new(),
-                };
-                let vertices = meshkiln_geometry::topology::compact(&mut own.triangles, mesh.positions.len());
-                own.positions = vertices.iter().map(|&vertex| mesh.positions[vertex as usize]).collect();
+                let mut own = mesh.select(members.iter().copied());
                 rig.part_limbs(
                     index,
                     &mut own,
@@ -208,7 +210,6 @@ impl Shaper<'_> {
                     return changed;
                 }
                 0 => break,
-
                 _ => {}
             }
             let (mut clear, origins) = untangle(Surface::with_detail(posed, detail));
@@ -254,11 +255,24 @@ impl Shaper<'_> {
         if self.options.paint.mode != Paint::Texture {
             return Ok(Dressed { shaded: normals(), charts: None });
         }
-        let density =
-            || if self.options.parts { Vec::new() } else { texel_density(mesh, self.stock.veils.as_ref()) };
-        let (shaded, density) = rayon::join(normals, density);
-        let charts = Some(chart(&[(&shaded, DAffine3::IDENTITY)], &density, self.progress)?);
-        Ok(Dressed { shaded, charts })
+        let shaded = normals();
+        let cut = || chart(&[(&shaded, DAffine3::IDENTITY)], self.progress);
+        let (charts, density) = rayon::join(cut, || self.texel_density(mesh, &shaded));
+        let mut charts = charts?;
+        charts.weigh(&density?);
+        Ok(Dressed { shaded, charts: Some(charts) })
+    }
+
+    /// For each triangle of `mesh`, which `shaded` is with normals.
+    fn texel_density(&self, mesh: &TriangleMesh, shaded: &Primitive) -> Result<Vec<f32>, Error> {
+        let mut density = match self.options.parts {
+            true => vec![1.0; mesh.triangles.len()],
+            false => density_by_sight(mesh, self.stock.veils.as_ref()),
+        };
+        if let Some(source) = self.painted.filter(|_| self.options.quality != Quality::Draft) {
+            density.iter_mut().zip(density_by_detail(shaded, source)?).for_each(|(own, by)| *own *= by);
+        }
+        Ok(density)
     }
 
     /// Gives a mesh that has charts its atlas and tangents, and checks the guarantee of its UVs.
