@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import Any, Literal, TypeAlias
+from typing import Any, Literal
 
 import numpy as np
 from numpy.typing import DTypeLike
@@ -11,7 +11,6 @@ from . import _arrays
 from ._errors import InputError
 from ._types import Array, ArrayLike
 
-_Wrap: TypeAlias = Literal["repeat", "clamp", "mirror"]
 SLOTS = ("base_colour", "metallic_roughness", "normal", "occlusion", "emissive")
 
 
@@ -24,7 +23,7 @@ class Texture:
     offset: tuple[float, float] = (0.0, 0.0)
     rotation: float = 0.0
     scale: tuple[float, float] = (1.0, 1.0)
-    wrap: tuple[_Wrap, _Wrap] = ("repeat", "repeat")
+    wrap: tuple[Literal["repeat", "clamp", "mirror"], ...] = ("repeat", "repeat")
     nearest: bool = False
 
     def __array__(self, dtype: DTypeLike | None = None, copy: bool | None = None) -> Array:

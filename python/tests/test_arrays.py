@@ -145,6 +145,7 @@ def test_several_materials_become_one_trimesh():
     assert sorted(colours.argmax(axis=1)) == [0, 2, 2, 2]
 
 
+@pytest.mark.filterwarnings("ignore:unused vertices are left out")
 def test_unwrap_answers_as_xatlas_does(ball):
     vertices, faces = np.vstack([[9, 9, 9], ball[0]]), np.vstack([[1, 1, 2], ball[1] + 1])
     ours, theirs = meshkiln.unwrap(vertices, faces), xatlas.parametrize(vertices, faces)

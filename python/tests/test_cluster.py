@@ -11,7 +11,7 @@ from pathlib import Path
 import meshkiln
 import numpy as np
 import pytest
-from support import command
+from support import QUICK, command
 
 OPTIONS = {"triangles": 400, "texture": 256, "resolution": 64, "device": "cpu"}
 WORDS = [f"--{name}={value}" for name, value in OPTIONS.items()]
@@ -115,8 +115,8 @@ def test_a_file_whose_worker_keeps_dying_is_logged(cluster, kiln):
 def test_a_task_with_a_gpu_uses_it(cluster, ball):
     Path("in").mkdir()
     meshkiln.Model(*ball).save("in/a.glb")
-    run("render", "in", "out", size=16, device="gpu", resources={"num_gpus": 1})
-    assert log("out")["a.png"]["report"]["device"] != "CPU"
+    run("remesh", "in", "out", **QUICK, device="gpu", resources={"num_gpus": 1})
+    assert log("out")["a.glb"]["report"]["device"] != "CPU"
 
 
 def test_results_equal_one_machines_though_a_worker_and_a_node_die(cluster, models):

@@ -42,7 +42,8 @@ def blocks(page, language):
 
 
 def commands(page):
-    lines = "".join(blocks(page, "sh")).replace("\\\n", " ").splitlines()
+    text = "".join(blocks(page, "sh")).replace("cargo run --release -- ", "meshkiln ")
+    lines = text.replace("\\\n", " ").splitlines()
     words = [shlex.split(line.split(" > ")[0], comments=True) for line in lines if line.startswith("meshkiln ")]
     # The viewer's window stays open.
     return [line[1:] for line in words if line[1] != "view"]
@@ -88,6 +89,7 @@ def inputs(tmp_path_factory, kiln):
         "scans/a.glb",
     ]:
         command("convert", kiln, "-o", folder / name)
+    shutil.copytree(folder / "scans", folder / "models")
     for name in ("game.glb", "light.glb"):
         meshkiln.simplify(kiln, folder / name, triangles=600)
     for name in ("castle.vox", "tree.svo"):
@@ -108,7 +110,9 @@ def inputs(tmp_path_factory, kiln):
 def test_commands(page, inputs):
     shutil.copytree(inputs, ".", dirs_exist_ok=True)
     for words in commands(page):
-        words = [LOWER.get(last) or PLACEHOLDERS.get(word, word) for last, word in zip(["", *words], words, strict=False)]
+        words = [
+            LOWER.get(last) or PLACEHOLDERS.get(word, word) for last, word in zip(["", *words], words, strict=False)
+        ]
         for option, value in SMALLER.get(words[0], {}).items():
             at = words.index(option) if option in words else len(words)
             words[at : at + 2] = option, value

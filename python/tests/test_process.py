@@ -35,28 +35,40 @@ def test_an_exception_from_the_callback_cancels_the_job(ball):
     assert meshkiln.render(ball, size=8).pixels.shape == (8, 8, 4)
 
 
-def test_ctrl_c_stops_a_job(ball):
+def test_ctrl_c_stops_a_job_that_has_no_callback(ball):
     threading.Timer(0.5, signal.raise_signal, [signal.SIGINT]).start()
-    start = time.monotonic()
     with pytest.raises(KeyboardInterrupt):
         meshkiln.render(ball, "a.png", **ENDLESS)
-    assert time.monotonic() - start < 10 and not list(Path().iterdir())
+    assert not list(Path().iterdir())
 
 
 def test_ctrl_c_stops_the_command(kiln):
-    with subprocess.Popen([COMMAND, "render", kiln, "-o", "a.png", "--samples", "50000"]) as process:
-        time.sleep(2)
+    with subprocess.Popen([COMMAND, "render", kiln, "-o", "out/", "--samples", "50000"]) as process:
+        while not Path("out/meshkiln.jsonl").exists():
+            assert process.poll() is None
+            time.sleep(0.01)
         process.send_signal(signal.SIGINT)
-        assert process.wait(10) == -signal.SIGINT
+        assert process.wait() == -signal.SIGINT
+    assert not list(Path().rglob("*.png"))
 
 
 def test_other_threads_run_during_a_job(ball):
-    with ThreadPoolExecutor() as pool:
-        job, ticks = pool.submit(meshkiln.render, ball, size=64, seconds=1, threads=1), 0
-        while not job.done():
-            time.sleep(0.01)
-            ticks += 1
-    assert ticks > 20 and job.result().pixels.any()
+    begun, heard = threading.Event(), []
+
+    def stop_once_heard(stage, done):
+        begun.set()
+        if heard:
+            raise InterruptedError
+
+    threading.Thread(target=lambda: heard.append(begun.wait()), daemon=True).start()
+    # The other thread now runs only if this one gives up the GIL of its own accord.
+    usual = sys.getswitchinterval()
+    sys.setswitchinterval(1000)
+    try:
+        with pytest.raises(InterruptedError):
+            meshkiln.render(ball, **ENDLESS, progress=stop_once_heard)
+    finally:
+        sys.setswitchinterval(usual)
 
 
 def test_threads_share_a_model(ball):
