@@ -4,9 +4,10 @@ use std::collections::HashMap;
 use std::sync::atomic::AtomicU32;
 use std::sync::{Arc, Mutex, OnceLock, PoisonError, mpsc};
 
-use meshkiln_kernels::{Binding, BindingKind, PAGES, Resource, WGSL};
+use meshkiln_kernels::{Binding, BindingKind, Resource};
 use wgpu::{BufferUsages, DeviceType};
 
+use crate::pages::{page_count, source_with_pages};
 use crate::{Error, GpuOptions};
 
 /// Stands in for an empty slice, since a binding must hold at least one element.
@@ -30,6 +31,8 @@ pub struct Gpu {
     pub(crate) dispatching: Mutex<()>,
     module: wgpu::ShaderModule,
     binding_limit: u64,
+    /// The bindings behind a paged slice.
+    pages: u32,
     pipelines: Mutex<HashMap<&'static str, Arc<OnceLock<Arc<Pipeline>>>>>,
     /// Mappable buffers that are free. Making one costs more than filling it.
     spare_downloads: Mutex<Vec<wgpu::Buffer>>,
@@ -39,9 +42,9 @@ pub struct Gpu {
 
 /// The kernels, without the counter that wgpu adds to every loop, which halves the speed of image filters.
 #[allow(unsafe_code)]
-fn kernel_module(device: &wgpu::Device) -> wgpu::ShaderModule {
-    let descriptor =
-        wgpu::ShaderModuleDescriptor { label: None, source: wgpu::ShaderSource::Wgsl(WGSL.into()) };
+fn kernel_module(device: &wgpu::Device, pages: u32) -> wgpu::ShaderModule {
+    let source = wgpu::ShaderSource::Wgsl(source_with_pages(pages).into());
+    let descriptor = wgpu::ShaderModuleDescriptor { label: None, source };
     let checks =
         wgpu::ShaderRuntimeChecks { force_loop_bounding: false, ..wgpu::ShaderRuntimeChecks::checked() };
     // SAFETY: bounds checks stay on, and what is left to promise is that every loop ends. Each has a fixed count
@@ -70,6 +73,7 @@ impl Gpu {
 
         let (name, limits) = (adapter.get_info().name, adapter.limits());
         let binding_limit = limits.max_storage_buffer_binding_size.min(limits.max_buffer_size);
+        let pages = page_count(limits.max_buffers_and_acceleration_structures_per_shader_stage);
         let request = wgpu::DeviceDescriptor { required_limits: limits, ..Default::default() };
         let (device, queue) = pollster::block_on(adapter.request_device(&request))
             .map_err(|error| Error::Failed { gpu: name.clone(), cause: error.to_string() })?;
@@ -78,7 +82,7 @@ impl Gpu {
         let (refused, lost) = (failure.clone(), failure.clone());
         device.on_uncaptured_error(Arc::new(move |error| drop(refused.set(error.to_string()))));
         device.set_device_lost_callback(move |_, message| drop(lost.set(message)));
-        let module = kernel_module(&device);
+        let module = kernel_module(&device, pages);
         let binding_limit = binding_limit.min(options.binding_limit.unwrap_or(u64::MAX));
         let (dispatching, pipelines, spare_downloads) = Default::default();
         let gpu = Self {
@@ -88,6 +92,7 @@ impl Gpu {
             dispatching,
             module,
             binding_limit,
+            pages,
             pipelines,
             spare_downloads,
             failure,
@@ -184,9 +189,9 @@ impl Gpu {
                 }
                 BindingKind::Paged => {
                     let page_bytes = 4u64 << self.page_shift();
-                    self.check_size(bytes.len() as u64, page_bytes * u64::from(PAGES))?;
+                    self.check_size(bytes.len() as u64, page_bytes * u64::from(self.pages))?;
                     let mut pages = bytes.chunks(page_bytes as usize);
-                    for slot in slot..slot + PAGES {
+                    for slot in slot..slot + self.pages {
                         let page = pages.next().unwrap_or_default();
                         buffers.push((slot, self.filled_buffer(page, BufferUsages::STORAGE)?));
                     }

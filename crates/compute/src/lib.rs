@@ -5,6 +5,7 @@
 mod cpu;
 mod dispatch;
 mod gpu;
+mod pages;
 
 use std::ops::Range;
 use std::sync::Arc;

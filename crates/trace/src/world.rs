@@ -247,8 +247,7 @@ impl PackedWorld {
             surfaces: self.model.surfaces(),
             instances: &self.instances,
             moves: &self.moves,
-            last_move,
-            top: self.top,
+            index: kernels::WorldIndex { last_move, top: self.top },
             voxels: kernels::Voxels { top: self.voxel_top, ..self.voxels.view() },
         }
     }

@@ -42,6 +42,16 @@ pub struct Instance {
     pub padding: [u32; 2],
 }
 
+/// The numbers of a [`World`]. They share a buffer, since Metal allows a kernel few.
+#[repr(C)]
+#[derive(Clone, Copy, Debug, Pod, Zeroable)]
+pub struct WorldIndex {
+    /// The last entry of [`World::moves`].
+    pub last_move: u32,
+    /// The root of the tree whose leaves are the instances after the first, or [`NO_CHILD`].
+    pub top: u32,
+}
+
 /// Everything that rays can meet.
 #[derive(Clone, Copy)]
 pub struct World<'a> {
@@ -51,10 +61,8 @@ pub struct World<'a> {
     pub instances: &'a [Instance],
     /// For each vertex, where it was one frame ago less where it is; one entry if none has moved.
     pub moves: &'a [Vec4],
-    /// The last entry of `moves`.
-    pub last_move: u32,
-    /// The root of the tree whose leaves are the other instances, or [`NO_CHILD`].
-    pub top: u32,
+    /// Where things are in those.
+    pub index: WorldIndex,
     /// What is made of voxels.
     pub voxels: Voxels<'a>,
 }
@@ -98,12 +106,12 @@ impl World<'_> {
     #[inline(always)]
     pub fn cast(&self, ray: &Ray, rules: &Rules, pending: &mut Pending) -> Hit {
         let mut hit = Hit::none(ray.far);
-        if self.surfaces.bvh.descend(0, ray, rules, &mut hit, pending) || self.top == NO_CHILD {
+        if self.surfaces.bvh.descend(0, ray, rules, &mut hit, pending) || self.index.top == NO_CHILD {
             return hit;
         }
         let slabs = Slabs::along(ray);
         let mut above = Pending::empty();
-        let mut child = self.top;
+        let mut child = self.index.top;
         loop {
             let leaf = self.surfaces.bvh.next_leaf(child, &slabs, hit.distance, &mut above);
             if leaf == NO_CHILD {
@@ -158,9 +166,9 @@ impl World<'_> {
     pub fn earlier_position(&self, hit: &Hit) -> Vec3A {
         let at = self.surfaces.corners[hit.triangle as usize];
         let moved = interpolate(
-            self.moves[at.x.min(self.last_move) as usize],
-            self.moves[at.y.min(self.last_move) as usize],
-            self.moves[at.z.min(self.last_move) as usize],
+            self.moves[at.x.min(self.index.last_move) as usize],
+            self.moves[at.y.min(self.index.last_move) as usize],
+            self.moves[at.z.min(self.index.last_move) as usize],
             hit.weights,
         );
         let local =
