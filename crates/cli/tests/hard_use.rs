@@ -130,7 +130,13 @@ mod limits {
         let copies = 100_000_000 / crowd.triangle_count() as usize;
         crowd.nodes.iter_mut().for_each(|node| node.instances = vec![Default::default(); copies]);
         meshkiln::formats::write(&crowd, &folder.path().join("crowd.glb"), &Default::default()).unwrap();
+        fs::write(
+            folder.path().join("wide.hdr"),
+            "#?RADIANCE\nFORMAT=32-bit_rle_rgbe\n\n-Y 16384 +X 16384\n",
+        )
+        .unwrap();
         for arguments in [
+            "render a.ply -o b.png --size 8 --environment wide.hdr",
             "remesh a.ply -o b.glb --texture 8192",
             "remesh a.ply -o b.glb --resolution 4096 --texture 16",
             "remesh a.ply -o b.glb --triangles 400000000 --texture 16",

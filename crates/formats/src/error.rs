@@ -22,7 +22,8 @@ pub enum ReadFault {
     /// The extension is none that can be read.
     #[error(
         "the extension is not that of a known format; use .glb, .gltf, .obj, .ply, .stl or .fbx, \
-         or for voxels .svo, .vox, .binvox or .toml"
+         or for voxels .svo, .vox, .binvox or .toml. Other models need exporting as GLB, and pictures, \
+         tilesets and label files are for `meshkiln synth`"
     )]
     UnknownFormat,
     /// The file breaks its format's rules.
@@ -63,6 +64,12 @@ pub enum ReadFault {
     /// A texture is there, but is not a picture that can be used.
     #[error("{0}{GO_ON}")]
     Texture(ImageError),
+    /// What the file holds does not fit in memory.
+    #[error("reading it needs about {} MB of memory, which the system refuses; make it smaller", bytes >> 20)]
+    NoRoom {
+        /// What reading it takes.
+        bytes: usize,
+    },
     /// The scene is past a limit, or cannot be posed as asked.
     #[error(transparent)]
     Scene(meshkiln_scene::Error),

@@ -22,6 +22,7 @@ mod plain_maps;
 mod ply;
 mod polygon;
 mod read;
+mod room;
 mod stl;
 mod strays;
 pub mod synthesis;

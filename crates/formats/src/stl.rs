@@ -11,6 +11,7 @@ use rayon::prelude::*;
 use crate::output::Output;
 use crate::placed::{Placed, write_each};
 use crate::plain::plain_scene;
+use crate::room::check_room;
 use crate::text::{Cause, Cursor, line_fault, parse_lines};
 use crate::window::Window;
 use crate::{ReadFault, WriteFault};
@@ -41,6 +42,7 @@ pub(crate) fn read(path: &Path, origin: DVec3) -> Result<Scene, ReadFault> {
     if u64::from(count) > MAX_TRIANGLES {
         return Err(meshkiln_scene::Error::TooManyTriangles { count: count.into() }.into());
     }
+    check_room(3 * count as usize * (size_of::<Vec3>() + size_of::<u32>()))?;
     let positions = read_binary(&mut window, count as usize, origin)?;
     Ok(plain_scene(vec![solid(String::new(), positions)], Vec::new()))
 }

@@ -54,16 +54,21 @@ impl Scene {
 
     /// The roots and their descendants, each once, depth first.
     pub fn drawn_nodes(&self) -> Vec<usize> {
+        self.with_descendants(&self.roots)
+    }
+
+    /// Some nodes and their descendants, each once, depth first.
+    pub fn with_descendants(&self, tops: &[usize]) -> Vec<usize> {
         let mut seen = vec![false; self.nodes.len()];
-        let mut pending: Vec<usize> = self.roots.iter().rev().copied().collect();
-        let mut drawn = Vec::new();
+        let mut pending: Vec<usize> = tops.iter().rev().copied().collect();
+        let mut found = Vec::new();
         while let Some(node) = pending.pop() {
             if seen.get_mut(node).is_some_and(|seen| !std::mem::replace(seen, true)) {
-                drawn.push(node);
+                found.push(node);
                 pending.extend(self.nodes[node].children.iter().rev());
             }
         }
-        drawn
+        found
     }
 
     /// Every drawn copy of every mesh, in the order of [`Scene::drawn_nodes`].

@@ -30,17 +30,22 @@ pub fn tangents(positions: &[Vec3], normals: &[Vec3], uvs: &[Vec2], indices: &[u
 }
 
 impl Primitive {
+    /// These triangles with vertices of their own, the normals of their planes, and no tangents.
+    pub fn shaded_flat(&self) -> Self {
+        let corners = self.select_vertices(&self.indices, (0..self.indices.len() as u32).collect());
+        let flat = |&[a, b, c]: &[Vec3; 3]| [(b - a).cross(c - a).normalize_or(Vec3::Z); 3];
+        let normals = corners.positions.as_chunks().0.iter().flat_map(flat).collect();
+        Self { normals, tangents: Vec::new(), ..corners }
+    }
+
     /// These triangles with MikkTSpace tangents for a UV set. Vertices split where tangents differ.
     pub fn with_tangents(&self, uv_set: usize) -> Self {
-        let uvs = match self.uv_sets.get(uv_set) {
+        let shaded = if self.normals.is_empty() { &self.shaded_flat() } else { self };
+        let uvs = match shaded.uv_sets.get(uv_set) {
             Some(uvs) if !uvs.is_empty() => uvs,
-            _ => &vec![Vec2::ZERO; self.positions.len()],
+            _ => &vec![Vec2::ZERO; shaded.positions.len()],
         };
-        let by_corner = if self.normals.is_empty() {
-            flat_tangents(&self.positions, uvs, &self.indices)
-        } else {
-            tangents(&self.positions, &self.normals, uvs, &self.indices)
-        };
+        let by_corner = tangents(&shaded.positions, &shaded.normals, uvs, &shaded.indices);
 
         // Most vertices keep their place; only a second tangent makes a copy.
         let mut source: Vec<u32> = (0..self.positions.len() as u32).collect();
@@ -61,13 +66,4 @@ impl Primitive {
         result.morph_targets.iter_mut().for_each(|target| target.tangents.clear());
         result
     }
-}
-
-/// [`tangents`] for triangles that are shaded flat.
-fn flat_tangents(positions: &[Vec3], uvs: &[Vec2], indices: &[u32]) -> Vec<Vec4> {
-    let (positions, uvs): (Vec<Vec3>, Vec<Vec2>) =
-        indices.iter().map(|&index| (positions[index as usize], uvs[index as usize])).unzip();
-    let flat = |&[a, b, c]: &[Vec3; 3]| [(b - a).cross(c - a).normalize_or(Vec3::Z); 3];
-    let normals: Vec<Vec3> = positions.as_chunks().0.iter().flat_map(flat).collect();
-    tangents(&positions, &normals, &uvs, &(0..indices.len() as u32).collect::<Vec<_>>())
 }

@@ -5,6 +5,7 @@ mod buffers;
 mod compress;
 mod container;
 mod draco;
+mod json;
 mod material_fields;
 mod meshopt;
 mod read;

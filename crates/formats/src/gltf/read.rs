@@ -13,13 +13,13 @@ use super::buffers::Data;
 use super::material_fields::is_material_extension;
 use super::read_material::read_materials;
 use super::read_mesh::read_meshes;
-use super::schema::{self, Attributes, Document, INTERPOLATIONS, PROPERTIES, Preamble};
-use super::{container, lookup};
+use super::schema::{self, Attributes, Document, INTERPOLATIONS, PROPERTIES};
+use super::{container, json, lookup};
 use crate::ReadFault;
 use crate::assets::Assets;
 
 /// The extensions that are read, besides those of materials.
-const EXTENSIONS: [&str; 9] = [
+const EXTENSIONS: [&str; 10] = [
     "EXT_mesh_gpu_instancing",
     "EXT_meshopt_compression",
     "EXT_texture_webp",
@@ -27,14 +27,15 @@ const EXTENSIONS: [&str; 9] = [
     "KHR_lights_punctual",
     "KHR_mesh_quantization",
     "KHR_meshopt_compression",
+    "KHR_node_visibility",
     "KHR_texture_basisu",
     "KHR_texture_transform",
 ];
 
 pub(crate) fn read(path: &Path, assets: &mut Assets) -> Result<Scene, ReadFault> {
     let file = map(path)?;
-    let (json, chunk) = container::split(&file)?;
-    let document = parse(json)?;
+    let (text, chunk) = container::split(&file)?;
+    let document = json::parse(text)?;
     check_extensions(&document, assets)?;
     warn_of_attributes(&document, assets);
     let data = Data::load(&document, chunk, assets)?;
@@ -49,6 +50,7 @@ pub(crate) fn read(path: &Path, assets: &mut Assets) -> Result<Scene, ReadFault>
         extras: extras_text(&document.asset.extras),
         ..Scene::default()
     };
+    strip_hidden_nodes(&mut scene, &document, assets);
     for animation in &document.animations {
         scene.animations.push(read_animation(&data, animation, &scene)?);
     }
@@ -62,24 +64,6 @@ fn map(path: &Path) -> std::io::Result<Mmap> {
     // SAFETY: this holds unless another program rewrites the file in place while it is being read. The
     // mapping ends with `read`, and our own output is renamed into place, which leaves a mapping intact.
     unsafe { Mmap::map(&File::open(path)?) }
-}
-
-fn parse(json: &[u8]) -> Result<Document, ReadFault> {
-    let text = String::from_utf8_lossy(json);
-    // Some writers pad the chunk with zeros.
-    let text = text.trim_start_matches('\u{feff}').trim_end_matches('\0');
-    let check_version = |asset: &schema::Asset| match asset.version.to_string().trim_matches('"') {
-        version if version.starts_with('2') => Ok(()),
-        "null" => Err(ReadFault::malformed("the JSON", "has no asset.version, so it is not glTF 2.0")),
-        version => Err(container::other_version(version)),
-    };
-    match serde_json::from_str::<Document>(text) {
-        Ok(document) => check_version(&document.asset).map(|()| document),
-        Err(error) => {
-            serde_json::from_str(text).map_or(Ok(()), |older: Preamble| check_version(&older.asset))?;
-            Err(ReadFault::malformed("the JSON", format_args!("is not glTF: {error}")))
-        }
-    }
 }
 
 fn check_extensions(document: &Document, assets: &mut Assets) -> Result<(), ReadFault> {
@@ -99,11 +83,29 @@ fn check_extensions(document: &Document, assets: &mut Assets) -> Result<(), Read
 }
 
 fn warn_of_attributes(document: &Document, assets: &mut Assets) {
-    let names = document.meshes.iter().flat_map(|mesh| &mesh.primitives).flat_map(|p| p.attributes.keys());
-    for name in
-        names.filter(|name| name.starts_with('_') || (name.starts_with("COLOR_") && *name != "COLOR_0"))
-    {
-        assets.warn(format!("the vertex attribute {name} is left out"));
+    for primitive in document.meshes.iter().flat_map(|mesh| &mesh.primitives) {
+        let names = primitive.attributes.keys();
+        for name in
+            names.filter(|name| name.starts_with('_') || (name.starts_with("COLOR_") && *name != "COLOR_0"))
+        {
+            assets.warn(format!("the vertex attribute {name} is left out"));
+        }
+        let morphed = primitive.targets.iter().flat_map(Attributes::keys);
+        for name in morphed.filter(|name| !["POSITION", "NORMAL", "TANGENT"].contains(&name.as_str())) {
+            assets.warn(format!("the morphing of {name} is left out"));
+        }
+    }
+}
+
+/// Hidden nodes and those below them stay, since they may be joints or hold cameras, but show nothing.
+fn strip_hidden_nodes(scene: &mut Scene, document: &Document, assets: &mut Assets) {
+    let is_hidden = |&node: &usize| document.nodes[node].extensions.visibility.visible == Some(false);
+    let hidden = scene.with_descendants(&Vec::from_iter((0..scene.nodes.len()).filter(is_hidden)));
+    for &node in &hidden {
+        (scene.nodes[node].mesh, scene.nodes[node].light) = (None, None);
+    }
+    if !hidden.is_empty() {
+        assets.warn("the meshes and lights of hidden nodes are left out".into());
     }
 }
 

@@ -1,13 +1,12 @@
 use glam::Vec2;
 use meshkiln_scene::{AlphaMode, Material, Sampler, SpecularGlossiness, Texture, UvTransform, Wrap};
-use serde::Deserialize;
 use serde_json::Value;
 
 use super::buffers::{Data, Uri, decode_base64};
-use super::lookup;
 use super::material_fields::{Field, SPECULAR_GLOSSINESS, UNLIT, groups, keys};
 use super::read::extras_text;
 use super::schema::{Document, TextureUse, sampling};
+use super::{json, lookup};
 use crate::ReadFault;
 use crate::assets::Assets;
 
@@ -77,7 +76,8 @@ fn read_material(document: &Document, index: usize) -> Result<Material, ReadFaul
                     }
                 }
                 (Field::Texture(slot), value) => {
-                    *slot = read_texture(document, TextureUse::deserialize(value).map_err(|_| wrong(name))?)?;
+                    *slot =
+                        read_texture(document, json::from_value(value.clone()).map_err(|_| wrong(name))?)?;
                 }
             }
         }

@@ -10,11 +10,13 @@ use super::read::extras_text;
 use super::schema::{self, Attributes, Document, mode};
 use crate::ReadFault;
 use crate::polygon::strip;
+use crate::room::check_room;
 use crate::strays::renumber;
 use crate::values::unit;
 
 pub fn read_meshes(data: &Data) -> Result<Vec<Mesh>, ReadFault> {
     check_limit(data.document)?;
+    check_room(needed_bytes(data))?;
     // Collected before the first error is picked, so that threads do not decide which one it is.
     let meshes: Vec<_> =
         (0..data.document.meshes.len()).into_par_iter().with_max_len(1).map(|i| read_mesh(data, i)).collect();
@@ -33,6 +35,23 @@ fn check_limit(document: &Document) -> Result<(), ReadFault> {
         ..=MAX_TRIANGLES => Ok(()),
         count => Err(meshkiln_scene::Error::TooManyTriangles { count }.into()),
     }
+}
+
+/// About what the meshes will take.
+fn needed_bytes(data: &Data) -> usize {
+    // A count that the data cannot back is a fault of its accessor.
+    let most = data.byte_count();
+    let count = |accessor: usize| {
+        data.document.accessors.get(accessor).map(|it| it.count).filter(|&count| count <= most).unwrap_or(0)
+    };
+    let bytes = |primitive: &schema::Primitive| {
+        let vertices = primitive.attributes.get("POSITION").copied().map_or(0, count);
+        let indices = primitive.indices.map_or(vertices, count);
+        let attributes =
+            primitive.attributes.len() + primitive.targets.iter().map(Attributes::len).sum::<usize>();
+        size_of::<u32>() * indices + size_of::<Vec3>() * vertices.min(indices) * attributes
+    };
+    data.document.meshes.iter().flat_map(|mesh| &mesh.primitives).map(bytes).sum()
 }
 
 fn read_mesh(data: &Data, index: usize) -> Result<Mesh, ReadFault> {

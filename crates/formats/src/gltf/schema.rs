@@ -36,9 +36,10 @@ pub struct Preamble {
 }
 
 #[derive(Default, Deserialize)]
-#[serde(default)]
+#[serde(default, rename_all = "camelCase")]
 pub struct Asset {
     pub version: Value,
+    pub min_version: Value,
     pub copyright: Option<String>,
     pub extras: Option<Value>,
 }
@@ -133,6 +134,13 @@ pub struct NodeExtensions {
     pub punctual: Option<NodeLight>,
     #[serde(rename = "EXT_mesh_gpu_instancing")]
     pub instancing: Option<Instancing>,
+    #[serde(rename = "KHR_node_visibility")]
+    pub visibility: Visibility,
+}
+
+#[derive(Default, Deserialize)]
+pub struct Visibility {
+    pub visible: Option<bool>,
 }
 
 #[derive(Deserialize)]

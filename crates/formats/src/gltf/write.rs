@@ -72,13 +72,17 @@ fn prepared_meshes(scene: &Scene, compress: bool) -> Cow<'_, [Mesh]> {
     // A reader only works tangents out by itself for the main normal map.
     let lacks_tangents = |primitive: &Primitive| {
         let material = primitive.material.map(|material| &scene.materials[material]);
-        primitive.tangents.is_empty()
+        (primitive.tangents.is_empty() || primitive.normals.is_empty())
+            && primitive.triangle_count() > 0
             && material.is_some_and(|m| m.normal_texture.is_none() && m.tangent_uv_set().is_some())
     };
     let mut meshes = Cow::Borrowed(&scene.meshes[..]);
     if compress || meshes.iter().flat_map(|mesh| &mesh.primitives).any(lacks_tangents) {
         meshes.to_mut().par_iter_mut().flat_map(|mesh| &mut mesh.primitives).for_each(|primitive| {
             if lacks_tangents(primitive) {
+                if primitive.normals.is_empty() {
+                    *primitive = primitive.shaded_flat();
+                }
                 *primitive = scene.with_needed_tangents(primitive).into_owned();
             }
             if compress {

@@ -40,11 +40,16 @@ impl Materials {
                 self.extensions.insert(extension);
             }
         }
+        let is_unlit = material.unlit;
         let (mut material, mut defaults) =
             (material.clone(), Material { specular_glossiness: older, ..Material::default() });
         for ((extension, fields), (_, defaults)) in
             groups(&mut material).into_iter().zip(groups(&mut defaults))
         {
+            // The extensions that shape reflections may not stand beside the one that turns lighting off.
+            if is_unlit && extension.is_some_and(|name| name != SPECULAR_GLOSSINESS) {
+                continue;
+            }
             let mut absent_texture = None;
             for ((name, field), (_, default)) in fields.into_iter().zip(defaults) {
                 let value = match (field, default) {

@@ -5,6 +5,7 @@ use basisu::{DecodeFlags, TargetFormat, Transcoder};
 use image::{ColorType, DynamicImage, ImageDecoder, ImageReader};
 use meshkiln_scene::{Image, ImageData, Pixels};
 
+use crate::room::lacks_room;
 use crate::{ImageError, ImageFormat, MAX_IMAGE_SIDE};
 
 /// What can be told of an image without decoding it.
@@ -43,13 +44,10 @@ pub fn image_header(image: &Image) -> Result<ImageHeader, ImageError> {
 /// glTF demands.
 pub fn decode_image(image: &Image) -> Result<Arc<Pixels>, ImageError> {
     let ImageHeader { format, width, height, .. } = image_header(image)?;
-    // A small file may hold a huge picture, and the decoders abort if they cannot allocate.
     let bytes = 7 * width as usize * height as usize;
-    let lacks_room =
-        || bytes > 1 << 28 && std::hint::black_box(Vec::<u8>::new()).try_reserve_exact(bytes).is_err();
     let rgba = match &image.data {
         ImageData::Pixels(pixels) => return Ok(pixels.clone()),
-        _ if lacks_room() => return Err(ImageError::NoRoom { name: image.name.clone(), bytes }),
+        _ if lacks_room(bytes) => return Err(ImageError::NoRoom { name: image.name.clone(), bytes }),
         ImageData::Encoded(bytes) if format == Some(ImageFormat::Ktx2) => transcode(bytes),
         ImageData::Encoded(bytes) if format == Some(ImageFormat::WebP) => decode_webp(bytes),
         ImageData::Encoded(bytes) => decode(bytes),

@@ -9,12 +9,15 @@ use super::read_mtl::read_materials;
 use crate::ReadFault;
 use crate::assets::Assets;
 use crate::plain::plain_scene;
+use crate::room::check_room;
 use crate::text::parse_lines;
 use crate::window::Window;
 
 pub(crate) fn read(path: &Path, origin: DVec3, assets: &mut Assets) -> Result<Scene, ReadFault> {
     let mut window = Window::text(path)?;
     let (mut assembly, file_size) = (Assembly::default(), window.file_size);
+    // The geometry takes a third of the text or more.
+    check_room(file_size as usize / 3)?;
     parse_lines(
         &mut window,
         |piece: &mut Piece, cursor| piece.parse_line(cursor, origin),

@@ -141,7 +141,9 @@ impl Definition {
             material.clearcoat.roughness = share("pcr")?.unwrap_or(0.0);
         }
         material.anisotropy.strength = share("aniso")?.unwrap_or(0.0);
-        material.anisotropy.rotation = number("anisor")?.unwrap_or(0.0) * TAU;
+        if material.anisotropy.strength > 0.0 {
+            material.anisotropy.rotation = number("anisor")?.unwrap_or(0.0) * TAU;
+        }
         set_emission(material, self.colour("ke")?.unwrap_or(Vec3::ZERO));
         set_phong_specular(material, self.colour("ks")?.unwrap_or(Vec3::splat(0.5)));
         Ok(())

@@ -11,6 +11,7 @@ use crate::ReadFault;
 use crate::assets::Assets;
 use crate::plain::{plain_material, plain_scene};
 use crate::polygon::Polygons;
+use crate::room::check_room;
 use crate::values::linearise_colours;
 use crate::window::Window;
 
@@ -61,6 +62,8 @@ fn read_elements(
     let lacks = |what| ReadFault::malformed("the header", format_args!("gives no {what}"));
     // Room for the rows is only taken ahead as far as the file's size vouches for them.
     let room = |element: &Element, body: &Body| element.count.min(body.window.file_size as usize / 12);
+    let rows = [vertex_element, face_element].into_iter().flatten();
+    check_room(rows.map(|index| size_of::<[u32; 3]>() * room(&header.elements[index], &body)).sum())?;
     let (mut vertices, mut faces) = (VertexRows::default(), FaceRows::default());
     for (index, element) in header.elements.iter().enumerate() {
         if Some(index) == vertex_element {

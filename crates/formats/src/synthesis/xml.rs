@@ -21,17 +21,41 @@ pub(super) fn read_xml<T>(
     let bytes = read_text(path)?;
     let text = String::from_utf8_lossy(&bytes);
     let invalid = |cause: String| ReadFault::Mistake(format!("is not valid XML: {cause}; correct it"));
-    let mut depths = text.split('<').skip(1).scan(0usize, |depth, tag| {
-        let is_leaf = tag.starts_with(['!', '?']) || tag.contains("/>");
-        *depth = if tag.starts_with('/') { depth.saturating_sub(1) } else { *depth + usize::from(!is_leaf) };
-        Some(*depth)
-    });
-    if depths.any(|depth| depth > MOST_DEPTH) {
+    if depth(&text) > MOST_DEPTH {
         return Err(invalid(format!("it nests deeper than the limit of {MOST_DEPTH}")));
     }
     // Nothing may come before a declaration, though editors put blank lines there.
     let text = if text.trim_start().starts_with("<?") { text.trim_start() } else { &text };
     read(Element(Document::parse(text).map_err(|error| invalid(error.to_string()))?.root_element()))
+}
+
+/// How deep the elements nest.
+fn depth(mut text: &str) -> usize {
+    let (mut depth, mut deepest) = (0usize, 0);
+    while let Some((_, tag)) = text.split_once('<') {
+        let passages = [("!--", "-->"), ("![CDATA[", "]]>"), ("?", "?>")];
+        if let Some((rest, end)) =
+            passages.iter().find_map(|&(start, end)| Some((tag.strip_prefix(start)?, end)))
+        {
+            text = rest.split_once(end).unwrap_or_default().1;
+            continue;
+        }
+        let mut quote = None;
+        let ends_tag = |letter: char| {
+            if quote.take_if(|open| *open == letter).is_none() && matches!(letter, '"' | '\'') {
+                quote.get_or_insert(letter);
+            }
+            letter == '>' && quote.is_none()
+        };
+        let (tag, rest) = tag.split_once(ends_tag).unwrap_or((tag, ""));
+        depth = if tag.starts_with('/') {
+            depth.saturating_sub(1)
+        } else {
+            depth + usize::from(!tag.ends_with('/'))
+        };
+        (deepest, text) = (deepest.max(depth), rest);
+    }
+    deepest
 }
 
 impl<'a> Element<'a> {

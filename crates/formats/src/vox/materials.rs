@@ -1,13 +1,15 @@
 //! MagicaVoxel's materials. A material's number is one more than its colour's index.
 
-use dot_vox::{Dict, DotVoxData, Material};
+use dot_vox::{Dict, Material};
 use meshkiln_voxel::Substance;
+
+use super::chunks::Contents;
 
 /// Each step of a material's "power" multiplies its emission by this.
 const POWER_STEP: f32 = 4.0;
 
 /// What each of the file's colours is made of; nothing if all are plain.
-pub(super) fn substances(file: &DotVoxData) -> Vec<Substance> {
+pub(super) fn substances(file: &Contents) -> Vec<Substance> {
     let plain = |it: &dot_vox::Color| Substance { colour: [it.r, it.g, it.b], ..Substance::default() };
     let mut substances = Vec::from_iter(file.palette.iter().map(plain));
     for material in &file.materials {

@@ -1,5 +1,6 @@
 //! MagicaVoxel `.vox` files, as a plain list of coloured voxels.
 
+mod chunks;
 mod materials;
 mod palette;
 mod read;

@@ -1,12 +1,14 @@
 use std::fs;
 use std::path::Path;
 
-use dot_vox::{DotVoxData, Frame, SceneNode};
+use dot_vox::Dict;
 use glam::{DAffine3, DMat3, DVec3};
 use meshkiln_scene::MAX_DEPTH;
 
 use super::Voxels;
+use super::chunks::{Contents, Node};
 use super::materials::substances;
+use crate::room::check_room;
 use crate::synthesis::in_file;
 use crate::{ReadError, ReadFault};
 
@@ -16,9 +18,8 @@ const MOST_VOXELS: usize = 1 << 28;
 
 const MOST_SIDE: f64 = 65_536.0;
 
-fn load(path: &Path) -> Result<DotVoxData, ReadFault> {
-    let file = dot_vox::load_bytes(&fs::read(path)?);
-    file.map_err(|_| ReadFault::malformed("the file", "is cut short, or is not a MagicaVoxel file"))
+fn load(path: &Path) -> Result<Contents, ReadFault> {
+    Contents::parse(&fs::read(path)?)
 }
 
 /// The voxels of each model as the file stores it, however often the scene graph shows that.
@@ -47,6 +48,8 @@ pub fn read_vox(path: &Path) -> Result<Voxels, ReadError> {
                 format!("a scene past the limits of {MOST_SIDE} voxels a side and {MOST_VOXELS} in all");
             return Err(ReadFault::Unsupported { what, remedy: "save a part of it" });
         }
+        // The list, a sorted copy, and as much again for the tree.
+        check_room(3 * count * size_of::<([u32; 3], u32)>())?;
         let mut voxels = Vec::with_capacity(count);
         for (model, place) in &placed {
             for voxel in &model.voxels {
@@ -62,28 +65,25 @@ pub fn read_vox(path: &Path) -> Result<Voxels, ReadError> {
     })
 }
 
-fn placed_models(file: &DotVoxData) -> Result<Vec<(&dot_vox::Model, DAffine3)>, ReadFault> {
-    if file.scenes.is_empty() {
+fn placed_models(file: &Contents) -> Result<Vec<(&dot_vox::Model, DAffine3)>, ReadFault> {
+    if file.nodes.is_empty() {
         return Ok(Vec::from_iter(file.models.first().map(|model| (model, DAffine3::IDENTITY))));
     }
-    let broken = || ReadFault::malformed("the scene graph", "has a cycle, a missing part or a bad rotation");
+    let broken = || ReadFault::malformed("the scene graph", "has a cycle, a missing part or a bad transform");
     let (mut placed, mut pending, mut visits) = (Vec::new(), vec![(0, DAffine3::IDENTITY, 0)], 0);
     while let Some((node, above, depth)) = pending.pop() {
         visits += 1;
         let is_within_limits = depth < MAX_DEPTH && visits + pending.len() < MOST_NODES;
-        match file.scenes.get(node as usize).filter(|_| is_within_limits).ok_or_else(broken)? {
-            SceneNode::Transform { attributes, frames, child, layer_id } => {
-                let is_hidden = attributes.get("_hidden").is_some_and(|hidden| hidden == "1")
-                    || file.layers.get(*layer_id as usize).is_some_and(dot_vox::Layer::hidden);
-                let own = frames.first().map_or(Some(DAffine3::IDENTITY), transform).ok_or_else(broken)?;
-                pending.extend((!is_hidden).then_some((*child, above * own, depth + 1)));
+        match file.nodes.get(&node).filter(|_| is_within_limits).ok_or_else(broken)? {
+            Node::Transform { is_hidden, layer, .. } if *is_hidden || file.hidden_layers.contains(layer) => {}
+            Node::Transform { child, frame, .. } => {
+                pending.push((*child, above * transform(frame).ok_or_else(broken)?, depth + 1));
             }
-            SceneNode::Group { children, .. } => {
+            Node::Group(children) => {
                 pending.extend(children.iter().rev().map(|&child| (child, above, depth + 1)))
             }
-            SceneNode::Shape { models, .. } => {
-                let model =
-                    models.first().and_then(|it| file.models.get(it.model_id as usize)).ok_or_else(broken)?;
+            Node::Shape { model } => {
+                let model = file.models.get(*model as usize).ok_or_else(broken)?;
                 let pivot =
                     DVec3::from([model.size.x, model.size.y, model.size.z].map(|side| f64::from(side / 2)));
                 placed.push((model, above * DAffine3::from_translation(-pivot)));
@@ -93,13 +93,14 @@ fn placed_models(file: &DotVoxData) -> Result<Vec<(&dot_vox::Model, DAffine3)>, 
     Ok(placed)
 }
 
-/// The rotation is decoded here, since `dot_vox` panics on one that is not valid.
-fn transform(frame: &Frame) -> Option<DAffine3> {
-    let code: usize = frame.attributes.get("_r").map_or(Some(4), |code| code.trim().parse().ok())?;
+fn transform(frame: &Dict) -> Option<DAffine3> {
+    let code: usize = frame.get("_r").map_or(Some(4), |code| code.trim().parse().ok())?;
     let [first, second] = [code & 3, code >> 2 & 3];
     let columns = (first != second && first.max(second) < 3).then(|| [first, second, 3 - first - second])?;
     let [x, y, z] =
         [0, 1, 2].map(|row| DVec3::AXES[columns[row]] * if code >> (4 + row) & 1 == 0 { 1.0 } else { -1.0 });
-    let offset = frame.position().map_or(DVec3::ZERO, |at| DVec3::from([at.x, at.y, at.z].map(f64::from)));
+    let mut steps = frame.get("_t").map_or("0 0 0", String::as_str).split_whitespace();
+    let mut step = || steps.next()?.parse::<i32>().ok().map(f64::from);
+    let offset = DVec3::new(step()?, step()?, step()?);
     Some(DAffine3::from_mat3_translation(DMat3::from_cols(x, y, z).transpose(), offset))
 }

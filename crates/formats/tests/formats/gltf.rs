@@ -1,9 +1,11 @@
 use base64::Engine;
 use base64::engine::general_purpose::STANDARD;
 use glam::Vec3;
-use meshkiln_scene::Topology;
+use meshkiln_formats::WriteOptions;
+use meshkiln_scene::{Material, Primitive, Scene, Topology};
 use serde_json::{Value, json};
 
+use crate::samples::{ramps, sheet, showing, textured};
 use crate::support::{Folder, areas, assert_says, first, spellings};
 
 /// Four corners as normalised bytes, interleaved with colours, then a sparse index and value.
@@ -79,6 +81,8 @@ fn what_is_left_out_is_warned_of() {
     assert_says(&scene.source.warnings[0], "ACME_glitter");
     let scene = Folder::new().read("a.gltf", changed("/meshes/0/primitives/0/attributes/_HEAT", json!(1)));
     assert_says(&scene.source.warnings[0], "_HEAT");
+    let targets = changed("/meshes/0/primitives/0/targets", json!([{ "COLOR_0": 1 }]));
+    assert_says(&Folder::new().read("a.gltf", targets).source.warnings[0], "morphing of COLOR_0");
 }
 
 #[test]
@@ -99,6 +103,9 @@ fn faults_name_their_place() {
     for (pointer, value, words) in [
         ("/extensionsRequired", json!(["ACME_glitter"]), "required extension ACME_glitter"),
         ("/asset/version", json!("1.0"), "glTF version 1.0"),
+        ("/asset/version", json!("20.0"), "glTF version 20.0"),
+        ("/asset", json!({ "version": "2.1", "minVersion": "2.1" }), "glTF version 2.1"),
+        ("/accessors/0/count", json!(4.5), "is not glTF"),
         ("/accessors/0/count", json!(u64::MAX), "accessor 0 promises"),
         ("/accessors", unbacked, "accessor 0 promises"),
         ("/accessors/1/count", json!(3), "accessor 1 has 3 elements where 4"),
@@ -135,4 +142,47 @@ fn an_empty_primitive_that_an_optimiser_left_does_not_hide_the_rest() {
         .unwrap()
         .push(json!({ "attributes": { "POSITION": 2 } }));
     assert_eq!(Folder::new().read("a.gltf", document.to_string()).triangle_count(), 2);
+}
+
+#[test]
+fn integers_may_have_a_fraction_or_an_exponent() {
+    let folder = Folder::new();
+    let plain = folder.round_trip(&textured(ramps(2, 2, 0)), "a.gltf", &WriteOptions::default());
+    let text = std::fs::read_to_string(folder.path("a.gltf")).unwrap();
+    assert!(text.contains("\"index\": 0") && text.contains("5126"));
+    assert_eq!(folder.read("a.gltf", text.replace(": 0\n", ": 0.0\n").replace("5126", "5.126e3")), plain);
+}
+
+#[test]
+fn a_later_minor_version_is_read() {
+    let asset = json!({ "version": "2.7", "minVersion": "2.0" });
+    assert_eq!(Folder::new().read("a.gltf", changed("/asset", asset)).triangle_count(), 2);
+}
+
+#[test]
+fn a_hidden_node_hides_those_below_it() {
+    let shown = |visible: bool| json!({ "KHR_node_visibility": { "visible": visible } });
+    let nodes = json!([
+        { "mesh": 0, "children": [1] },
+        { "mesh": 0, "children": [2], "extensions": shown(false) },
+        { "mesh": 0, "extensions": shown(true) },
+    ]);
+    let scene = Folder::new().read("a.gltf", changed("/nodes", nodes));
+    assert_eq!(scene.triangle_count(), 2);
+    assert_says(&scene.source.warnings[0], "hidden nodes");
+}
+
+#[test]
+fn materials_are_written_as_their_extensions_demand() {
+    let written = |material: Material| {
+        let bare = Primitive { normals: Vec::new(), material: Some(0), ..sheet(1) };
+        let scene = Scene { materials: vec![material], ..showing(bare) };
+        Folder::new().round_trip(&scene, "a.glb", &WriteOptions::default())
+    };
+    let unlit = Material { unlit: true, ..Material::default() };
+    assert_eq!(written(Material { ior: 2.0, ..unlit.clone() }).materials, [unlit]);
+    let mut brushed = Material::default();
+    brushed.anisotropy.strength = 0.5;
+    let scene = written(brushed);
+    assert_eq!((first(&scene).normals.len(), first(&scene).tangents.len()), (6, 6));
 }

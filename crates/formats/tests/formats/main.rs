@@ -12,4 +12,6 @@ mod round_trip;
 mod samples;
 mod stl;
 mod support;
+mod vox;
 mod voxels;
+mod xml;

@@ -159,3 +159,16 @@ fn faults_name_their_line() {
         assert_says(&folder.refusal("a.obj", text), words);
     }
 }
+
+#[test]
+fn a_collapsed_face_does_not_keep_a_stray_vertex() {
+    let vertices = "v 0 0 0\nv 1 0 0\nv 0 1 0\nv 1e6 0 1e6\n";
+    for (faces, expected) in [
+        ("f 1 2 3\nf 1 1 2\nf 4 4 4\nf 1 4 1\n", (3, 2)),
+        ("f 1 2 3\nf 1 2 4\n", (4, 2)),
+        ("f 1 1 2\nf 3 4 4\n", (4, 2)),
+    ] {
+        let scene = Folder::new().read("a.obj", format!("{vertices}{faces}"));
+        assert_eq!((first(&scene).positions.len(), scene.triangle_count()), expected, "{faces}");
+    }
+}

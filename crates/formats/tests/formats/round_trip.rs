@@ -47,7 +47,10 @@ proptest! {
         scene.add_root("", DAffine3::from_scale(dvec3(if mirror { -2.0 } else { 1.0 }, 1.0, 1.0)));
         for name in WRITABLE {
             let copy = Folder::new().round_trip(&scene, name, &WriteOptions::default());
-            prop_assert_eq!(triangles(&copy), triangles(&scene), "{}", name);
+            // Collapsed triangles may go with stray vertices, which is warned of.
+            let is_kept = |[a, b, c]: &[DVec3; 3]| copy.source.warnings.is_empty() || (a != b && b != c && c != a);
+            let [found, given] = [&copy, &scene].map(|it| Vec::from_iter(triangles(it).into_iter().filter(is_kept)));
+            prop_assert_eq!(found, given, "{}", name);
         }
     }
 }
