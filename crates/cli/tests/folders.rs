@@ -117,6 +117,8 @@ fn nothing_is_replaced_that_is_an_input_or_anothers() {
         "glb",
     );
     assert_eq!(names, ["a.obj.glb", "A.obj.2.glb", "a.fbx.2.glb", "a.fbx.glb", "b.glb"].map(Path::new));
+    let names = meshkiln::folders::output_names(&["a.stl", "a.glb/b.stl"].map(Into::into), "glb");
+    assert_eq!(names, ["a.stl.glb", "a.glb/b.glb"].map(Path::new));
 }
 
 #[test]

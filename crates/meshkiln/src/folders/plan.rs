@@ -33,15 +33,17 @@ pub(super) fn folded(path: &Path) -> String {
 }
 
 /// The output for each of some relative paths: the same with another extension. Where that would join two, as for
-/// `a.obj` and `a.fbx`, they keep their own as well (`a.obj.glb`), and if need be get a number.
+/// `a.obj` and `a.fbx`, or is a folder's name, they keep their own as well (`a.obj.glb`), and if need be get a number.
 pub fn output_names(inputs: &[PathBuf], extension: &str) -> Vec<PathBuf> {
     let mut uses = HashMap::<String, usize>::new();
     inputs.iter().for_each(|input| *uses.entry(folded(&input.with_extension(extension))).or_default() += 1);
-    let mut taken: HashSet<String> =
-        uses.iter().filter(|(_, uses)| **uses == 1).map(|(name, _)| name.clone()).collect();
+    let folders: HashSet<String> =
+        inputs.iter().flat_map(|input| input.ancestors().skip(1)).map(folded).collect();
+    uses.retain(|name, uses| *uses == 1 && !folders.contains(name));
+    let mut taken: HashSet<String> = uses.keys().cloned().chain(folders).collect();
     let name = |input: &PathBuf| {
         let plain = input.with_extension(extension);
-        if uses[&folded(&plain)] == 1 {
+        if uses.contains_key(&folded(&plain)) {
             return plain;
         }
         let numbered = (2..).map(|number| input.with_added_extension(format!("{number}.{extension}")));
