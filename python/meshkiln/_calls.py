@@ -1,6 +1,7 @@
 """One call of a job: objects stand in for its files, and its results become objects."""
 
 import atexit
+import io
 import json
 import os
 import warnings
@@ -12,7 +13,7 @@ from . import _arrays, _native
 from ._errors import FolderError, ModelWarning, OptionError
 from ._labels import Labels
 from ._model import Model
-from ._options import Job, Option, in_python_terms
+from ._options import Job, Option, errors_in_python_terms
 from ._picture import Picture
 from ._shape import Shape
 from ._types import Report
@@ -20,6 +21,8 @@ from ._voxels import Voxels
 
 # A GPU driver may crash if the process ends while it is open.
 atexit.register(_native.stop_workers)
+if variable := _native.variable_to_quiet_mesa():
+    os.environ.setdefault(*variable)
 
 TAKE_PICTURES = {("synth", "input"), ("synth", "complete"), ("synth", "base"), ("stylize", "sprite")}
 FILES_TO_WRITE = {"output", "sheet", "log", "animation", "asset_root"}
@@ -39,6 +42,8 @@ def _stand_in(job: Job, option: Option, value: Any) -> tuple[str, object] | None
         return "svo" if isinstance(value, Voxels) else "glb", value._native
     if any(kind.__module__.startswith("trimesh.") for kind in type(value).__mro__) and hasattr(value, "export"):
         return "glb", Model.from_trimesh(value)._native
+    if isinstance(value, io.IOBase) or (isinstance(value, bytes) and b"\0" in value):
+        raise TypeError(f"`{option.name}` is an open file or its contents; give its path")
     if option.kind != "path" or option.name in FILES_TO_WRITE or _is_path(value):
         return None
     if option.name == "environment":
@@ -49,7 +54,7 @@ def _stand_in(job: Job, option: Option, value: Any) -> tuple[str, object] | None
         return "txt" if len(cells) > 1 else "json", (cells, grid.names)
     if (job.name, option.name) in TAKE_PICTURES:
         return "png", _arrays.pixels(option.name, value)
-    if isinstance(value, tuple) and len(value) == 2 and not _is_path(value[0]):
+    if isinstance(value, tuple | list) and len(value) == 2 and isinstance(value[0], np.ndarray | tuple | list):
         return "glb", Model(*value)._native
     if isinstance(value, np.ndarray) and value.dtype.kind not in "OSU":
         raise TypeError(f"`{option.name}` is a bare array; give (vertices, faces), a Model or Voxels")
@@ -97,10 +102,8 @@ def call(job: Job, values: dict[str, Any]) -> Any:
     if isinstance(values.get("sheet"), bool):
         keeps, spelled["sheet"] = values["sheet"], "<sheet>.png" if values["sheet"] else None
 
-    try:
+    with errors_in_python_terms():
         results = _native.run(job.words(spelled), inputs, keeps, progress)
-    except OptionError as error:
-        raise OptionError(in_python_terms(str(error))) from None
     report = json.loads(results["report"])
     for warning in results["warnings"]:
         warnings.warn(warning, ModelWarning, stacklevel=3)

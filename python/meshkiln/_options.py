@@ -3,13 +3,14 @@
 import json
 import os
 import re
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Iterator, Mapping
+from contextlib import contextmanager
 from inspect import Parameter, Signature
 from textwrap import fill
 from typing import Any
 
 from . import _native
-from ._errors import OptionError
+from ._errors import DeviceError, JobError, OptionError, OutOfMemoryError
 
 PROGRESS_HELP = "Called with a stage's name and the share of it that is done. An exception from it cancels the job"
 OUTPUT_HELP = ". Without it, the result is returned and nothing is written"
@@ -22,6 +23,15 @@ def in_python_terms(text: str) -> str:
         return f"`{match[1].replace('-', '_')}`"
 
     return re.sub(r"(?<![\w/`-])'?--([a-z][a-z-]*)(?: \[?<[^>]*>\]?)?'?", renamed, text)
+
+
+@contextmanager
+def errors_in_python_terms() -> Iterator[None]:
+    try:
+        yield
+    except (DeviceError, JobError, OptionError, OutOfMemoryError) as error:
+        error.args = (in_python_terms(str(error)),)
+        raise
 
 
 class Option:

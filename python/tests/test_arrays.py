@@ -163,6 +163,12 @@ def test_unwrap_answers_as_xatlas_does(ball):
     assert np.array_equal(named[2], uvs)
 
 
+def test_unwrap_joins_no_vertices_that_were_apart(ball):
+    faces = np.arange(ball[1].size).reshape(-1, 3)
+    sources, new_faces, _ = meshkiln.unwrap(ball[0][ball[1].ravel()], faces)
+    assert np.array_equal(sources[new_faces], faces)
+
+
 def test_unwrap_keeps_each_corner_in_its_place(ball):
     vertices = ball[0] * [1, 2, 3]
     model = meshkiln.unwrap((vertices, ball[1]))

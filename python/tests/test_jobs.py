@@ -1,6 +1,7 @@
 """A job gives the same result from the command line, from paths and from objects."""
 
 import inspect
+import io
 import json
 import re
 import subprocess
@@ -121,6 +122,8 @@ def test_a_name_that_looks_like_an_option_stays_a_name(ball):
         (lambda ball: meshkiln.remesh(ball, open="no"), meshkiln.OptionError, "True or False"),
         (lambda ball: meshkiln.remesh(ball, triangle=9), TypeError, "remesh.*triangle"),
         (lambda ball: meshkiln.remesh(ball[0]), TypeError, "bare array"),
+        (lambda ball: meshkiln.load(io.BytesIO()), TypeError, "give its path"),
+        (lambda ball: meshkiln.render(list(ball), size=16384, turntable=1000), MemoryError, "lower `size`"),
         (lambda ball: meshkiln.remesh(), meshkiln.OptionError, "required"),
         (lambda ball: meshkiln.simplify("absent.obj"), meshkiln.InputError, "absent.obj"),
         (lambda ball: meshkiln.remesh(meshkiln.Model(ball[0])), meshkiln.InputError, "no triangles"),

@@ -51,6 +51,13 @@ fn print_completions(shell: Shell) -> u8 {
     std::io::stdout().write_all(&script).is_err().into()
 }
 
+/// What to set in the environment where there is no desktop, or Mesa's layer for choosing a display's GPU prints
+/// errors.
+pub fn variable_to_quiet_mesa() -> Option<(&'static str, &'static str)> {
+    let is_headless = cfg!(target_os = "linux") && std::env::var_os("XDG_RUNTIME_DIR").is_none();
+    is_headless.then_some(("NODEVICE_SELECT", "1"))
+}
+
 /// Runs a command line, whose first word is the program's name, and returns the exit status. Wrong usage and
 /// `--help` end the process.
 pub fn run(arguments: impl IntoIterator<Item = OsString>) -> u8 {

@@ -38,6 +38,11 @@ mod _native {
     #[pymodule_export]
     const VERSION: &str = env!("CARGO_PKG_VERSION");
 
+    #[pyfunction]
+    fn variable_to_quiet_mesa() -> Option<(&'static str, &'static str)> {
+        meshkiln_cli::variable_to_quiet_mesa()
+    }
+
     /// Runs the command line, and returns its exit status.
     #[pyfunction]
     fn main(py: Python, arguments: Vec<OsString>) -> u8 {

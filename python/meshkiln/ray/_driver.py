@@ -12,7 +12,7 @@ from ray.util.scheduling_strategies import NodeAffinitySchedulingStrategy
 
 from .. import _native, _types
 from .._errors import FolderError, InputError, OptionError
-from .._options import JOBS, in_python_terms
+from .._options import JOBS, errors_in_python_terms
 from ._storage import Folder, Stamp, stamp
 from ._worker import Names, Row, process
 
@@ -139,10 +139,8 @@ def run(
     if unknown := options.keys() - (JOBS[job].options.keys() - {"log"}):
         raise TypeError(f"run() got an unexpected keyword argument {min(unknown)!r}")
     words = JOBS[job].words(usual | options | {"input": "input", "output": "output"})
-    try:
+    with errors_in_python_terms():
         native = _native.FolderJob(words)
-    except OptionError as error:
-        raise OptionError(in_python_terms(str(error))) from None
     source, target = Folder.at(input, filesystem), Folder.at(output, filesystem)
 
     with tempfile.TemporaryDirectory(prefix="meshkiln-") as scratch:
