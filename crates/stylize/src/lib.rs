@@ -3,6 +3,7 @@
 //! A [`Surface`] gives [`Sample`]s by a [`Placement`]. A [`Cloud`] of those becomes points, segments, or
 //! [`Elements`]. Each sample depends only on the seed and its own number, so threads cannot change the result.
 
+mod areas;
 mod blue_noise;
 mod cloud;
 mod elements;

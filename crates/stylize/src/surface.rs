@@ -7,6 +7,7 @@ use meshkiln_scene::FlatMesh;
 use meshkiln_trace::PackedModel;
 
 use crate::Sample;
+use crate::areas::Areas;
 
 /// The triangles that are sampled, with their materials.
 pub struct Surface<'a> {
@@ -16,8 +17,8 @@ pub struct Surface<'a> {
     pub(crate) triangles: Vec<u32>,
     /// For each triangle of `flat`, its place in `surfaces`.
     places: Vec<u32>,
-    /// The running sum of the areas of `triangles`.
-    pub(crate) areas: Vec<f64>,
+    /// Those of `triangles`.
+    pub(crate) areas: Areas,
 }
 
 /// A point of a triangle of the flat mesh.
@@ -35,17 +36,14 @@ impl<'a> Surface<'a> {
         let parts = flat.parts.iter().zip(left_out).filter(|(_, is_left_out)| !**is_left_out);
         let triangles =
             Vec::from_iter(parts.flat_map(|(part, _)| part.triangles.clone()).map(|it| it as u32));
-        let add = |sum: &mut f64, &triangle: &u32| {
-            *sum += flat.mesh.area_normal(triangle as usize).as_dvec3().length() / 2.0;
-            Some(*sum)
-        };
-        let areas = triangles.iter().scan(0.0, add).collect();
+        let area = |&triangle: &u32| flat.mesh.area_normal(triangle as usize).as_dvec3().length() / 2.0;
+        let areas = Areas::new(triangles.iter().map(area));
         Self { flat, surfaces: packed.surfaces(), triangles, places, areas }
     }
 
     /// Its area, holes and all.
     pub fn area(&self) -> f64 {
-        self.areas.last().copied().unwrap_or(0.0)
+        self.areas.total()
     }
 
     pub(crate) fn mesh(&self) -> &'a TriangleMesh {
