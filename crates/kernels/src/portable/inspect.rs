@@ -36,6 +36,7 @@ const INSPECTED_LAYERS: u32 = 32;
 /// Lamps are points, which a smoother surface would hardly ever show.
 const LEAST_ROUGHNESS: f32 = 0.2;
 const CHECKS: f32 = 32.0;
+const OPAQUE_PIXEL: u32 = 0xff00_0000;
 
 /// What to show.
 #[repr(C)]
@@ -96,7 +97,7 @@ pub fn inspect_pixel(id: u32, inspector: &Inspector) -> u32 {
         }
         let value = inspector.aspect_of(&hit, &mut patch, -Vec3A::from(ray.direction)) * unmarked;
         if aspect >= SHOWS_NORMALS {
-            return pack_linear(value.extend(1.0));
+            return pack_linear(value.extend(0.0)) | OPAQUE_PIXEL;
         }
         if aspect != SHOWS_SHADED || hit.traits & SEE_THROUGH == 0 {
             seen += clear * value;
@@ -112,7 +113,7 @@ pub fn inspect_pixel(id: u32, inspector: &Inspector) -> u32 {
         seen = neutral_tone(seen.max(Vec3A::ZERO));
     }
     let shown = (seen + clear * Vec3A::from(inspector.inspection.backdrop)).min(Vec3A::ONE);
-    inspector.stage.world.surfaces.textures.pack_srgb(shown.extend(0.0)) | 0xff00_0000u32
+    inspector.stage.world.surfaces.textures.pack_srgb(shown.extend(0.0)) | OPAQUE_PIXEL
 }
 
 impl Inspector<'_> {

@@ -48,7 +48,7 @@ pub struct Form {
 impl Field {
     fn of(arg: &Arg) -> Option<Self> {
         let help = arg.get_help().map(ToString::to_string).unwrap_or_default();
-        let stated = help.split_once("[default: ").map(|(_, rest)| rest.trim_end_matches(']').to_owned());
+        let stated = help.split_once("[default: ").map(|(_, rest)| brief(rest.trim_end_matches(']')));
         let given = arg.get_default_values().first().map(|value| value.to_string_lossy().into_owned());
         let names = Vec::from_iter(arg.get_possible_values().iter().map(|value| value.get_name().to_owned()));
         let kind = match (arg.get_action(), arg.get_value_delimiter()) {
@@ -121,6 +121,16 @@ impl Field {
         let is_changed = if is_typed { response.lost_focus() } else { self.value != before };
         is_browsed.then(|| Edit::Browse(self.option.clone())).or(is_changed.then_some(Edit::Changed))
     }
+}
+
+/// A default that has conditions would not fit its field; the help has them all.
+fn brief(default: &str) -> String {
+    match default.split_once(", ") {
+        None => default,
+        Some((number, _)) if number.parse::<f64>().is_ok() => number,
+        Some(_) => "auto",
+    }
+    .to_owned()
 }
 
 /// A menu that shows `value`, or else `usual`.

@@ -20,8 +20,8 @@ use crate::command::{Form, Setting};
 
 pub const STYLES: [Style; 5] = [Style::Points, Style::Lines, Style::Normals, Style::Quads, Style::Cubes];
 
-/// The error at which a path-traced pixel stops, until the user chooses another.
-const NOISE: &str = "0.02";
+/// When a path-traced pixel stops, until the user chooses otherwise.
+const SETTLED: [(&str, &str); 2] = [("noise", "0.02"), ("samples", "1024")];
 
 /// What a panel runs. Each style has its own, since their options differ.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -112,7 +112,9 @@ impl Job {
         let left_out = [self.left_out(), &["output", "Reading", "Folders"]].concat();
         let mut form = Form::new(own.chain(&seeds), &left_out);
         form.set("seed", if seed == 0 { String::new() } else { seed.to_string() });
-        form.set("noise", NOISE.to_owned());
+        if self == Self::Render {
+            SETTLED.into_iter().for_each(|(option, value)| form.set(option, value.to_owned()));
+        }
         form
     }
 

@@ -8,7 +8,7 @@ use crate::jobs::Atlas;
 #[derive(Default)]
 pub struct AtlasView {
     map: usize,
-    hides_seams: bool,
+    shows_seams: bool,
     /// Those of the maps, then that of the seams.
     textures: Vec<TextureHandle>,
 }
@@ -38,11 +38,11 @@ impl AtlasView {
         let image =
             Image::new((self.textures[self.map].id(), side)).alt_text("The atlas").sense(Sense::hover());
         let rect = ui.add(image).rect;
-        if !self.hides_seams {
+        if self.shows_seams {
             paint_image(ui, self.textures[last + 1].id(), rect);
         }
         ui.horizontal(|ui| {
-            self.hides_seams ^= ui.checkbox(&mut !self.hides_seams, "Seams").changed();
+            ui.checkbox(&mut self.shows_seams, "Seams");
             ui.weak(format!("{0} × {0} texels", atlas.maps[self.map].1));
         });
     }

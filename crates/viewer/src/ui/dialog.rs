@@ -3,11 +3,15 @@
 use std::path::{Path, PathBuf};
 use std::pin::Pin;
 use std::sync::mpsc::{Receiver, TryRecvError, channel};
+use std::time::{Duration, Instant};
 
 use rfd::{AsyncFileDialog, FileHandle};
 
 use crate::Viewer;
 use crate::jobs::Job;
+
+/// Nobody closes a dialog this soon. One that the system does not have ends just as if it had been closed.
+const UNSEEN: Duration = Duration::from_millis(300);
 
 /// What a file is chosen for.
 pub enum Wanted {
@@ -18,7 +22,7 @@ pub enum Wanted {
 }
 
 #[derive(Default)]
-pub struct Dialog(Option<(Wanted, Receiver<PathBuf>)>);
+pub struct Dialog(Option<(Wanted, Receiver<Result<PathBuf, &'static str>>)>);
 
 impl Viewer {
     pub(super) fn ask_for_file(&mut self, wanted: Wanted) {
@@ -41,7 +45,14 @@ impl Viewer {
         };
         let ((sender, receiver), window) = (channel(), self.window.clone());
         std::thread::spawn(move || {
-            pollster::block_on(answer).into_iter().for_each(|file| drop(sender.send(file.path().to_owned())));
+            let start = Instant::now();
+            match pollster::block_on(answer) {
+                Some(file) => drop(sender.send(Ok(file.path().to_owned()))),
+                None if start.elapsed() < UNSEEN => drop(sender.send(Err(
+                    "no file dialog opened; install xdg-desktop-portal or zenity, or type the path, or drop the file",
+                ))),
+                None => {}
+            }
             drop(sender);
             window.request_repaint();
         });
@@ -53,10 +64,11 @@ impl Viewer {
         match (receiver.try_recv(), wanted) {
             (Err(TryRecvError::Empty), wanted) => self.dialog.0 = Some((wanted, receiver)),
             (Err(TryRecvError::Disconnected), _) => {}
-            (Ok(path), Wanted::Model) => self.open(path),
-            (Ok(path), Wanted::Example) => self.use_example(&path),
-            (Ok(path), Wanted::Output(job)) => self.panel_mut(job).output = path.display().to_string(),
-            (Ok(path), Wanted::Option(job, option)) => {
+            (Ok(Err(cause)), _) => self.complain(cause),
+            (Ok(Ok(path)), Wanted::Model) => self.open(path),
+            (Ok(Ok(path)), Wanted::Example) => self.use_example(&path),
+            (Ok(Ok(path)), Wanted::Output(job)) => self.panel_mut(job).output = path.display().to_string(),
+            (Ok(Ok(path)), Wanted::Option(job, option)) => {
                 self.panel_mut(job).form.set(&option, path.display().to_string());
                 self.follow_form(job);
             }

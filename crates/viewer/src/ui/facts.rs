@@ -17,6 +17,9 @@ impl Viewer {
                 (self.shown_job(), self.document.clone().filter(|_| self.tab != Job::Synth));
             let made =
                 self.panels.iter().find(|panel| panel.job == job).and_then(|panel| panel.made.as_ref());
+            if let Some(name) = document.as_ref().and_then(|document| document.path.file_name()) {
+                heading(ui, &name.to_string_lossy());
+            }
             counts(ui, document.as_ref().map(|document| &*document.model), made);
             for warning in document.iter().flat_map(|document| &document.warnings) {
                 ui.colored_label(ui.visuals().warn_fg_color, warning);

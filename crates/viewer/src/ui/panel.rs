@@ -6,7 +6,7 @@ use eframe::egui::{Button, Frame, Key, Label, Panel, ProgressBar, RichText, Scro
 use meshkiln::Style;
 
 use super::dialog::Wanted;
-use super::{heading, path_field, sentence_case};
+use super::{path_field, sentence_case};
 use crate::Viewer;
 use crate::command::{Edit, Line};
 use crate::jobs::{Job, Purpose, STYLES, style_name};
@@ -100,6 +100,12 @@ impl Viewer {
         };
         let mistake = line.parse().err();
         ui.add_space(8.0);
+        // The panel grows upwards, so what comes and goes is above the buttons.
+        if let Some(mistake) = &mistake {
+            ui.colored_label(ui.visuals().error_fg_color, mistake.to_string());
+        }
+        self.progress(ui, Purpose::Preview(job), "Cancel");
+        self.progress(ui, Purpose::Export, "Stop exporting");
         ui.horizontal(|ui| {
             if job != Job::Render {
                 let run = Button::new(RichText::new(format!("Run {}", job.command())).strong());
@@ -119,8 +125,6 @@ impl Viewer {
                 self.export(job);
             }
         });
-        self.progress(ui, Purpose::Preview(job), "Cancel");
-        self.progress(ui, Purpose::Export, "Stop exporting");
         ui.horizontal(|ui| {
             let (label, usual) = (ui.label("Output"), line.output.display().to_string());
             let (field, is_browsed) = path_field(ui, &mut self.panel_mut(job).output, &usual, "output");
@@ -130,9 +134,6 @@ impl Viewer {
             }
         });
         self.command_line(ui, &line);
-        if let Some(mistake) = mistake {
-            ui.colored_label(ui.visuals().error_fg_color, mistake.to_string());
-        }
         ui.add_space(6.0);
     }
 
@@ -155,7 +156,7 @@ impl Viewer {
             ui.weak("No command line is shown, since a name in it cannot be typed.");
             return;
         };
-        let copy = ui.horizontal(|ui| (heading(ui, "Command line"), ui.small_button("Copy")).1);
+        let copy = ui.horizontal(|ui| (ui.strong("Command line"), ui.small_button("Copy")).1);
         let frame = Frame::NONE.fill(ui.visuals().extreme_bg_color).inner_margin(6).corner_radius(3);
         frame.show(ui, |ui| {
             ui.set_width(ui.available_width());

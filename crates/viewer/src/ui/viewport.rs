@@ -102,7 +102,7 @@ impl Viewport {
             (false, _) => self.device.clone(),
             (true, true) => format!("Settled after {samples} samples on {}", self.device),
             (true, false) => {
-                format!("{samples} samples, {:.0}% settled on {}", (100.0 * settled).floor(), self.device)
+                format!("Sample {samples}, {:.0}% settled on {}", (100.0 * settled).floor(), self.device)
             }
         }
     }

@@ -130,7 +130,7 @@ fn path_tracing(device: DeviceChoice) {
 
     user.enter("Noise", "0.1");
     user.wait();
-    assert!(samples(&user) < usual && usual < 4096, "{} and {usual} samples", samples(&user));
+    assert!(samples(&user) < usual && usual < 1024, "{} and {usual} samples", samples(&user));
     let smooth = mean_difference(&user.picture(0).unwrap(), &rendered.rgba);
     user.click("Spatial denoiser");
     user.assert_reads("--denoise temporal");
