@@ -21,7 +21,8 @@ fn remesh_cancel_revert_and_export(device: DeviceChoice) {
     user.enter("Resolution", "400");
     user.press("Run remesh");
     user.click("Cancel");
-    assert!(user.picture(1).is_none() && user.text("Stages").is_none() && user.text("Dismiss").is_none());
+    assert_eq!([user.text("Stages"), user.text("Dismiss")], [None, None]);
+    assert!(user.picture(1).is_none());
 
     user.enter("Resolution", "40");
     user.wait();
@@ -106,7 +107,7 @@ fn voxels_are_made_exported_and_opened_alone_or_in_a_world() {
     std::fs::rename(user.export_and_compare(), &tree).unwrap();
     std::fs::write(
         &world,
-        "[[object]]\nfile = \"tree.svo\"\n[[object]]\nfile = \"tree.svo\"\ntranslate = [3, 0, 0]\n",
+        "[[object]]\nfile = \"tree.svo\"\n[[object]]\nfile = \"tree.svo\"\ntranslation = [3, 0, 0]\n",
     )
     .unwrap();
 

@@ -11,13 +11,13 @@ use meshkiln::{DeviceChoice, Scene, formats, sample};
 use crate::user::User;
 
 /// A square that faces +z.
-fn square() -> Scene {
+fn square(emissive: Vec3) -> Scene {
     let mesh = grid(1, 1, |uv| uv.extend(0.0));
     let uvs = mesh.positions.iter().map(|position| position.truncate()).collect();
     let (positions, indices) = (mesh.positions, mesh.triangles.concat());
     let primitive =
         Primitive { positions, indices, uv_sets: vec![uvs], material: Some(0), ..Primitive::default() };
-    let (base_colour, emissive) = (Vec4::new(1.0, 0.216, 0.0, 1.0), Vec3::new(0.0, 0.0, 0.0513));
+    let base_colour = Vec4::new(1.0, 0.216, 0.0, 1.0);
     Scene {
         nodes: vec![Node { mesh: Some(0), ..Node::default() }],
         roots: vec![0],
@@ -45,7 +45,7 @@ fn drawn(picture: &ColorImage) -> Vec<Color32> {
 }
 
 fn surfaces(device: DeviceChoice) {
-    let mut user = User::new(Some(&square()), device);
+    let mut user = User::new(Some(&square(Vec3::Z * 0.0513)), device);
     let [r, g, b] = off_centre(&user.picture(0).unwrap());
     assert!(r > g && g > b && r > 150, "shaded orange is {r} {g} {b}");
     let maps = [
@@ -81,6 +81,7 @@ fn surfaces(device: DeviceChoice) {
         .map(|pixel| [pixel.r() > pixel.g(), pixel.g() > pixel.b(), pixel.b() > pixel.r()]);
     assert!(hues.collect::<HashSet<_>>().len() >= 6);
 
+    let mut user = User::new(Some(&square(Vec3::ZERO)), device);
     user.click("Voxels");
     let [r, g, b] = off_centre(&user.picture(1).unwrap());
     assert!(r > g && g > b, "orange voxels are {r} {g} {b}");
@@ -100,7 +101,7 @@ fn so_they_do_on_a_gpu() {
 #[test]
 #[ignore = "needs a Vulkan driver"]
 fn each_style_is_drawn_and_exported() {
-    let (mut user, mut pictures) = (User::new(Some(&square()), DeviceChoice::Cpu), Vec::new());
+    let (mut user, mut pictures) = (User::new(Some(&square(Vec3::ZERO)), DeviceChoice::Cpu), Vec::new());
     for style in ["Points", "Lines", "Normals", "Quads", "Cubes"] {
         user.choose("Style", style);
         let picture = user.picture(1).unwrap();

@@ -1,7 +1,7 @@
 //! Someone at the viewer, with a folder of their own.
 
 use std::path::{Path, PathBuf};
-use std::sync::Arc;
+use std::sync::{Arc, LazyLock};
 use std::time::{Duration, Instant};
 
 use clap::{Args, FromArgMatches, Parser};
@@ -19,6 +19,15 @@ const NAME: &str = "it's a $(model);.glb";
 pub struct User {
     pub window: Harness<'static, Option<Viewer>>,
     pub folder: TempDir,
+}
+
+/// All tests share one GPU, since a software driver takes long to compile each kernel.
+fn runtime(device: DeviceChoice) -> Runtime {
+    static ON_GPU: LazyLock<Runtime> = LazyLock::new(|| Runtime::new(DeviceChoice::Gpu, Progress::none()));
+    match device {
+        DeviceChoice::Gpu => ON_GPU.with_progress(Progress::none()),
+        _ => Runtime::new(device, Progress::none()),
+    }
 }
 
 #[derive(Debug)]
@@ -44,11 +53,7 @@ impl User {
         let matches = ViewArgs::augment_args(clap::Command::new("view")).get_matches_from(words);
         let show = move |ui: &mut egui::Ui, viewer: &mut Option<Viewer>| {
             let args = || ViewArgs::from_arg_matches(&matches).unwrap();
-            viewer
-                .get_or_insert_with(|| {
-                    Viewer::new(ui.ctx(), args(), Runtime::new(device, Progress::none()), 2)
-                })
-                .show(ui);
+            viewer.get_or_insert_with(|| Viewer::new(ui.ctx(), args(), runtime(device), 2)).show(ui);
         };
         let window = Harness::builder()
             .with_size([1000.0, 1000.0])
@@ -93,7 +98,8 @@ impl User {
 
     pub fn press(&mut self, label: &str) {
         self.control(label).click();
-        self.window.run_steps(2);
+        // A panel takes a frame to find its new size.
+        self.window.run_steps(4);
     }
 
     pub fn click(&mut self, label: &str) {
@@ -170,7 +176,10 @@ impl User {
         }
         let words = shlex::split(&self.text("meshkiln ").unwrap()).unwrap();
         let line = Line::try_parse_from(&words).unwrap();
-        line.command.run(&line.runtime.runtime(Progress::none())).unwrap();
+        let asked = line.runtime.runtime(Progress::none());
+        let mut shared = runtime(asked.device());
+        shared.seed = asked.seed;
+        line.command.run(&shared).unwrap();
         PathBuf::from(&words[4])
     }
 
