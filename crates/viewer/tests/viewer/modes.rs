@@ -120,8 +120,9 @@ fn mean_difference(picture: &ColorImage, other: &[[u8; 4]]) -> f32 {
     differences.sum::<f32>() / other.len() as f32
 }
 
-fn path_tracing(device: DeviceChoice) {
-    let mut user = User::new(Some(&sample()), device);
+#[test]
+fn a_traced_picture_settles_on_what_its_command_renders() {
+    let mut user = User::new(Some(&sample()), DeviceChoice::Cpu);
     user.click("Path traced");
     let samples =
         |user: &User| user.text("Settled after").unwrap().split(' ').nth(2).unwrap().parse::<u32>().unwrap();
@@ -141,12 +142,13 @@ fn path_tracing(device: DeviceChoice) {
 }
 
 #[test]
-fn a_traced_picture_settles_on_what_its_command_renders() {
-    path_tracing(DeviceChoice::Cpu);
-}
-
-#[test]
 #[ignore = "needs a Vulkan driver"]
 fn so_it_does_on_a_gpu() {
-    path_tracing(DeviceChoice::Gpu);
+    let mut user = User::new(Some(&sample()), DeviceChoice::Gpu);
+    user.press("Path traced");
+    user.enter("Samples", "4");
+    user.wait();
+    user.assert_reads("Settled after 4 samples");
+    let rendered = formats::synthesis::read_pixels(&user.run_shown_command()).unwrap();
+    assert!(mean_difference(&user.picture(0).unwrap(), &rendered.rgba) < 0.5);
 }
