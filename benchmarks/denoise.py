@@ -6,8 +6,6 @@ Times are CPU seconds on one thread. Needs flip-evaluator, OpenEXR, pyoidn and P
 from __future__ import annotations
 
 import argparse
-import json
-import subprocess
 import tempfile
 import time
 from pathlib import Path
@@ -18,6 +16,8 @@ import numpy as np
 import OpenEXR
 import pyoidn
 from PIL import Image
+from shots import Shot
+from timing import MESHKILN, print_head, print_row, run, spelled
 
 Picture = np.ndarray[Any, Any]
 
@@ -51,31 +51,29 @@ def error(reference: Picture, test: Picture) -> float:
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("shots", nargs="+", metavar="MODEL:EYE:TARGET")
-    parser.add_argument("--binary", type=Path, default=Path("target/release/meshkiln"))
+    parser.add_argument("shots", type=Shot.parse, nargs="+", metavar="MODEL:EYE:TARGET")
+    parser.add_argument("--meshkiln", type=Path, default=MESHKILN)
     parser.add_argument("--size", default="1920x1080")
     parser.add_argument("--references", type=Path, help="a folder that keeps the converged pictures between runs")
     args = parser.parse_args()
 
-    print("| Scene | Raw, 4 | Raw, 64 | Denoised, 4 | Seconds | OIDN, 4 | Seconds |\n| --- |" + " --: |" * 6)
+    print_head("Scene", "Raw, 4", "Raw, 64", "Denoised, 4", "Seconds", "OIDN, 4", "Seconds")
     with tempfile.TemporaryDirectory() as name:
         out = Path(name) / "out.exr"
 
-        def run(shot: str, output: Path, options: str) -> Any:
-            model, eye, target = shot.rsplit(":", 2)
-            command = [args.binary.resolve(), "render", model, "-o", output, f"--eye={eye}", f"--target={target}"]
-            command += f"--size {args.size} --sky 0.8 --json {options}".split()
-            return json.loads(subprocess.run(command, check=True, capture_output=True).stdout)
+        def draw(shot: Shot, output: Path, options: str) -> Any:
+            words = [*spelled(shot.view()), "--size", args.size, "--json", *options.split()]
+            return run(args.meshkiln, "render", shot.model, "-o", output, *words).report
 
-        def render(shot: str, options: str) -> tuple[Picture, float]:
-            report = run(shot, out, options)
+        def render(shot: Shot, options: str) -> tuple[Picture, float]:
+            report = draw(shot, out, options)
             return read_exr(out), report["seconds"]["denoise"]
 
         for shot in args.shots:
-            scene = Path(shot.rsplit(":", 2)[0]).stem
+            scene = shot.model.stem
             kept = (args.references or Path(name)) / f"{scene}.png"
             if not kept.exists():
-                run(shot, kept, "--samples 8192 --denoise none --tonemap none --seed 1")
+                draw(shot, kept, "--samples 8192 --denoise none --tonemap none --seed 1")
             reference = np.asarray(Image.open(kept).convert("RGB"), np.float32) / 255
             raw = [render(shot, f"--samples {samples} --denoise none")[0] for samples in (4, 64)]
             noisy = render(shot, "--samples 4 --denoise none --passes albedo")[0]
@@ -84,7 +82,7 @@ def main() -> None:
                 noisy, *(read_exr(out.with_stem(f"out_{guide}")) for guide in ("albedo", "normal"))
             )
             a, b, c, d = (error(reference, picture) for picture in (*raw, ours, theirs))
-            print(f"| {scene} | {a:.4f} | {b:.4f} | {c:.4f} | {seconds:.2f} | {d:.4f} | {their_seconds:.2f} |")
+            print_row(scene, f"{a:.4f} | {b:.4f} | {c:.4f} | {seconds:.2f} | {d:.4f} | {their_seconds:.2f}")
 
 
 if __name__ == "__main__":

@@ -14,6 +14,8 @@ import time
 from itertools import cycle
 from pathlib import Path
 
+from timing import MESHKILN
+
 
 def look(process: Path) -> tuple[int, int]:
     """The threads that could run, and the resident megabytes."""
@@ -26,7 +28,7 @@ def main() -> None:
     parser.add_argument("job", choices=["remesh", "convert", "render", "voxelize"])
     parser.add_argument("models", type=Path, nargs="+", help="files that need no others")
     parser.add_argument("--count", type=int, default=200)
-    parser.add_argument("--meshkiln", default=str(Path(__file__).parents[1] / "target/release/meshkiln"))
+    parser.add_argument("--meshkiln", type=Path, default=MESHKILN)
     args, options = parser.parse_known_args()
     cores, looks = len(os.sched_getaffinity(0)), []
     with tempfile.TemporaryDirectory() as temporary:
@@ -48,6 +50,7 @@ def main() -> None:
     seconds, cpu = report["seconds"]["total"], used.children_user + used.children_system
     busy = sum(min(threads, cores) for threads, _ in looks) / len(looks) / cores
     print(f"{report['done']} done, {report['failed']} failed, in {seconds:.1f} s and {cpu:.1f} CPU seconds")
+    print(f"{report['bytes'] / 1e6:.0f} MB written")
     print(f"{busy:.1%} of {cores} cores busy; the job got {cpu / seconds / cores:.1%} of them")
     tenths = [looks[len(looks) * tenth // 10 : len(looks) * (tenth + 1) // 10] for tenth in range(10)]
     print("peak MB in each tenth of the run:", *(max((memory for _, memory in part), default=0) for part in tenths))

@@ -7,14 +7,11 @@ a file in the page cache, and only its import call is timed. Peers do no optiona
 
 import argparse
 import json
-import os
 import re
 import shutil
 import struct
-import subprocess
 import sys
 import tempfile
-import time
 from collections.abc import Callable
 from concurrent.futures import ProcessPoolExecutor
 from dataclasses import dataclass
@@ -23,6 +20,7 @@ from pathlib import Path
 
 import numpy as np
 from numpy.typing import NDArray
+from timing import RELEASE, print_head, print_row, run, timed
 
 Floats = NDArray[np.float32]
 Indices = NDArray[np.uint32]
@@ -42,12 +40,6 @@ BLENDER_IMPORTERS = {
 class Model:
     positions: Floats
     triangles: Indices
-
-
-@dataclass
-class Run:
-    output: str
-    peak_bytes: int
 
 
 def terrain(triangle_count: int) -> Model:
@@ -122,16 +114,6 @@ def generate(folder: Path, triangle_count: int) -> None:
         write(model, folder / f"terrain.{extension}")
 
 
-def run(command: list[str]) -> Run:
-    with subprocess.Popen(command, stdout=subprocess.PIPE, text=True) as process:
-        assert process.stdout is not None
-        output = process.stdout.read()
-        _, status, usage = os.wait4(process.pid, 0)
-    if status != 0:
-        sys.exit(f"{command[0]} failed:\n{output}")
-    return Run(output, usage.ru_maxrss * 1024)
-
-
 def peer_seconds(peer: str, path: Path) -> float:
     """The time that the peer reports for its import, in assimp's words."""
     if peer == "assimp":
@@ -142,7 +124,7 @@ def peer_seconds(peer: str, path: Path) -> float:
     else:
         call = f"bpy.ops.{BLENDER_IMPORTERS[path.suffix]}(filepath=sys.argv[1])"
         command = [sys.executable, "-c", TIMED.format(setup="import bpy", call=call), str(path)]
-    output = run(command).output
+    output = run(*command).output
     match = re.search(r"took approx\.? ([\d.]+)", output)
     if match is None:
         sys.exit(f"{peer} reported no time:\n{output}")
@@ -151,48 +133,44 @@ def peer_seconds(peer: str, path: Path) -> float:
 
 def copy_seconds(path: Path) -> float:
     copy = path.with_name("copy")
-    start = time.perf_counter()
-    shutil.copyfile(path, copy)
-    seconds = time.perf_counter() - start
+    seconds, _ = timed(lambda: shutil.copyfile(path, copy))
     copy.unlink()
     return seconds
 
 
-def measure(path: Path, reader: Path, repeats: int) -> str:
+def measure(path: Path, reader: Path, repeats: int) -> list[str]:
     """A row of the table. A reader that takes over two seconds runs once; of the rest, the best run counts."""
 
     def best(seconds: Callable[[], float]) -> float:
         first = seconds()
         return first if first > 2 else min([first, *(seconds() for _ in range(repeats - 1))])
 
-    runs = [run([str(reader), str(path)]) for _ in range(repeats)]
-    reports = [json.loads(ours.output) for ours in runs]
+    runs = [run(reader, path) for _ in range(repeats)]
+    reports = [ours.report for ours in runs]
     ours = min(report["seconds"] for report in reports)
-    peak, scene = max(ours.peak_bytes for ours in runs), reports[0]["scene_bytes"]
+    peak, scene = max(ours.megabytes for ours in runs), reports[0]["scene_bytes"] / 1e6
     peers = [best(partial(peer_seconds, peer, path)) for peer in ("Blender", "assimp", "trimesh")]
-    cells = [
+    return [
         f"{path.suffix[1:].upper()}, {path.stat().st_size / 1e6:.0f} MB",
         *(f"{seconds:.3f}" for seconds in (ours, *peers, best(partial(copy_seconds, path)))),
         f"{min(peers) / ours:.1f}x",
-        f"{peak / 1e6:.0f} MB, {peak / scene:.1f}x",
+        f"{peak:.0f} MB, {peak / scene:.1f}x",
     ]
-    return f"| {' | '.join(cells)} |"
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--triangles", type=int, default=5_000_000)
     parser.add_argument("--repeats", type=int, default=5)
-    parser.add_argument("--reader", type=Path, default=Path(__file__).parents[1] / "target/release/examples/read")
+    parser.add_argument("--reader", type=Path, default=RELEASE / "examples/read")
     args = parser.parse_args()
     with tempfile.TemporaryDirectory() as name:
         # A child's peak memory counts from its parent's, so this process must stay small.
         with ProcessPoolExecutor(1) as pool:
             pool.submit(generate, Path(name), args.triangles).result()
-        print("| File | meshkiln | Blender | assimp | trimesh | Copying | Lead | Peak memory, of scene |")
-        print("| --- | --: | --: | --: | --: | --: | --: | --: |")
+        print_head("File", "meshkiln", "Blender", "assimp", "trimesh", "Copying", "Lead", "Peak memory, of scene")
         for extension in WRITERS:
-            print(measure(Path(name) / f"terrain.{extension}", args.reader, args.repeats), flush=True)
+            print_row(*measure(Path(name) / f"terrain.{extension}", args.reader, args.repeats))
 
 
 if __name__ == "__main__":

@@ -9,42 +9,21 @@ from __future__ import annotations
 
 import argparse
 import json
-import resource
-import subprocess
 import tempfile
 import time
 from collections.abc import Callable
-from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-import bpy
-import mitsuba as mi
 import numpy as np
 import trimesh
-from mathutils import Vector
 from PIL import Image
-
-SIZE = 384
-FOV = 40
-SKY = 0.8
-BOUNCES = 8
+from shots import BOUNCES, FOV, SIZE, SKY, Shot
+from timing import MESHKILN, print_head, print_row, run, spelled
 
 Picture = np.ndarray[Any, Any]
 # From samples and a seed to an sRGB picture and its CPU seconds.
 Renderer = Callable[[int, int], tuple[Picture, float]]
-
-
-@dataclass
-class Shot:
-    model: Path
-    eye: list[float]
-    target: list[float]
-
-    @staticmethod
-    def parse(text: str) -> Shot:
-        model, eye, target = text.rsplit(":", 2)
-        return Shot(Path(model), [float(x) for x in eye.split(",")], [float(x) for x in target.split(",")])
 
 
 def read_png(path: Path) -> Picture:
@@ -52,25 +31,25 @@ def read_png(path: Path) -> Picture:
 
 
 def meshkiln(binary: Path, shot: Shot, folder: Path) -> Renderer:
-    def run(size: int, samples: int, seed: int) -> tuple[Picture, float]:
-        points = [f"--{name}={','.join(map(str, getattr(shot, name)))}" for name in ("eye", "target")]
-        options = f"--size {size} --fov {FOV} --sky {SKY} --bounces {BOUNCES} --samples {samples} --seed {seed}"
-        options += " --denoise none --tonemap none --device cpu --threads 1 --quiet"
-        command = [str(binary), "render", str(shot.model), "-o", str(folder / "ours.png"), *points, *options.split()]
-        before = resource.getrusage(resource.RUSAGE_CHILDREN).ru_utime
-        subprocess.run(command, check=True)
-        return read_png(folder / "ours.png"), resource.getrusage(resource.RUSAGE_CHILDREN).ru_utime - before
+    def draw(size: int, samples: int, seed: int) -> tuple[Picture, float]:
+        options = shot.undenoised() | {"size": size, "samples": samples, "seed": seed, "device": "cpu", "threads": 1}
+        seconds = run(binary, "render", shot.model, "-o", folder / "ours.png", *spelled(options)).cpu_seconds
+        return read_png(folder / "ours.png"), seconds
 
-    loading = min(run(1, 1, 0)[1] for _ in range(3))
+    loading = min(draw(1, 1, 0)[1] for _ in range(3))
 
     def render(samples: int, seed: int) -> tuple[Picture, float]:
-        picture, seconds = run(SIZE, samples, seed)
+        picture, seconds = draw(SIZE, samples, seed)
         return picture, seconds - loading
 
     return render
 
 
-def cycles(shot: Shot, folder: Path) -> Renderer:
+def cycles(shot: Shot, folder: Path, threads: int = 1) -> Renderer:
+    """With 0 `threads`, it uses all cores."""
+    import bpy
+    from mathutils import Vector
+
     bpy.ops.wm.read_factory_settings(use_empty=True)
     bpy.ops.import_scene.gltf(filepath=str(shot.model), loglevel=50)
     scene = bpy.context.scene
@@ -83,7 +62,8 @@ def cycles(shot: Shot, folder: Path) -> Renderer:
     scene.world.node_tree.nodes["Background"].inputs["Color"].default_value = (SKY, SKY, SKY, 1)
     scene.view_settings.view_transform = "Standard"
     settings = {"engine": "CYCLES", "resolution_x": SIZE, "resolution_y": SIZE, "dither_intensity": 0}
-    settings |= {"use_persistent_data": True, "threads_mode": "FIXED", "threads": 1, "filepath": str(folder / "c.png")}
+    settings |= {"use_persistent_data": True, "filepath": str(folder / "c.png")}
+    settings |= {"threads_mode": "FIXED", "threads": threads} if threads else {}
     for name, value in settings.items():
         setattr(scene.render, name, value)
     scene.cycles.use_denoising = scene.cycles.use_adaptive_sampling = False
@@ -103,6 +83,8 @@ def cycles(shot: Shot, folder: Path) -> Renderer:
 
 
 def mitsuba_material(material: Any) -> dict[str, Any]:
+    import mitsuba as mi
+
     def bitmap(values: Picture) -> dict[str, Any]:
         return {"type": "bitmap", "bitmap": mi.Bitmap(np.ascontiguousarray(values[::-1], np.float32)), "raw": True}
 
@@ -126,9 +108,11 @@ def mitsuba_material(material: Any) -> dict[str, Any]:
 
 def mitsuba(variant: str, binary: Path, shot: Shot, folder: Path) -> Renderer:
     """Mitsuba reads no glTF, so this carries over the core materials, and leaves clearcoat out."""
+    import mitsuba as mi
+
     mi.set_variant(variant)
     plain = folder / "plain.glb"
-    subprocess.run([binary, "convert", shot.model, "-o", plain, "--texture-format", "png", "-q"], check=True)
+    run(binary, "convert", shot.model, "-o", plain, "--texture-format", "png")
     data = plain.read_bytes()
     materials = json.loads(data[20 : 20 + int.from_bytes(data[12:16], "little")])["materials"]
     strengths = {m.get("name"): m.get("extensions", {}).get("KHR_materials_emissive_strength", {}) for m in materials}
@@ -187,26 +171,24 @@ def measure(render: Renderer, samples: int) -> tuple[float, float]:
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("shots", type=Shot.parse, nargs="+", metavar="MODEL:EYE:TARGET")
-    parser.add_argument("--binary", type=Path, default=Path("target/release/meshkiln"))
+    parser.add_argument("--meshkiln", type=Path, default=MESHKILN)
     parser.add_argument("--samples", type=int, default=64, help="the peers'; a power of four")
     args = parser.parse_args()
 
-    print("| Scene | Peer | Error | Its seconds | meshkiln's | Lead |\n| --- | --- | --: | --: | --: | --: |")
+    print_head("Scene", "Peer", "Error", "Its seconds", "meshkiln's", "Lead", names=2)
     with tempfile.TemporaryDirectory() as name:
         for shot in args.shots:
             folder = Path(name)
             peers = {"Cycles": measure(cycles(shot, folder), args.samples)}
-            peers["Mitsuba"] = measure(mitsuba("llvm_ad_rgb", args.binary, shot, folder), args.samples)
-            ours, curve, samples = meshkiln(args.binary, shot, folder), list[tuple[float, float]](), args.samples // 8
+            peers["Mitsuba"] = measure(mitsuba("llvm_ad_rgb", args.meshkiln, shot, folder), args.samples)
+            ours, curve, samples = meshkiln(args.meshkiln, shot, folder), list[tuple[float, float]](), args.samples // 8
             while not curve or curve[0][0] > min(error for error, _ in peers.values()):
                 curve.insert(0, measure(ours, samples))
                 samples *= 2
             errors, times = np.log(curve).T
             for peer, (error, seconds) in peers.items():
                 own = np.exp(np.interp(np.log(error), errors, times))
-                print(
-                    f"| {shot.model.stem} | {peer} | {error:.4f} | {seconds:.2f} | {own:.2f} | {seconds / own:.1f}x |"
-                )
+                print_row(shot.model.stem, peer, f"{error:.4f} | {seconds:.2f} | {own:.2f} | {seconds / own:.1f}x")
 
 
 if __name__ == "__main__":

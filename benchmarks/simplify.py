@@ -4,52 +4,42 @@ gltfpack goes first, and the count that it reaches is the budget. It cannot read
 """
 
 import argparse
-import json
-import resource
 import shlex
-import subprocess
 import tempfile
 from pathlib import Path
+
+from timing import MESHKILN, print_head, print_row, run
 
 BUDGET = 10_000
 SHARE_OF_A_SMALL_MODEL = 0.3
 
 
-def cpu_seconds(*command: object) -> float:
-    before = resource.getrusage(resource.RUSAGE_CHILDREN)
-    subprocess.run([str(word) for word in command], check=True, capture_output=True)
-    after = resource.getrusage(resource.RUSAGE_CHILDREN)
-    return after.ru_utime + after.ru_stime - before.ru_utime - before.ru_stime
-
-
 def reported(key: str, *command: object) -> float:
-    done = subprocess.run([*map(str, command), "--json", "--device", "cpu"], check=True, capture_output=True)
-    return float(json.loads(done.stdout)[key])
+    return float(run(*command, "--json", "--device", "cpu").report[key])
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("models", type=Path, nargs="+")
     parser.add_argument("--gltfpack", type=shlex.split, default="gltfpack -sv -sp -se 1")
-    parser.add_argument("--meshkiln", default=str(Path(__file__).parents[1] / "target/release/meshkiln"))
+    parser.add_argument("--meshkiln", type=Path, default=MESHKILN)
     args = parser.parse_args()
 
-    print("| Model | Source | Triangles | FLIP | gltfpack's | CPU seconds | gltfpack's |")
-    print("| --- | --: | --: | --: | --: | --: | --: |")
+    print_head("Model", "Source", "Triangles", "FLIP", "gltfpack's", "CPU seconds", "gltfpack's")
     with tempfile.TemporaryDirectory() as folder:
         source, ours, theirs = (Path(folder) / f"{name}.glb" for name in ("source", "ours", "theirs"))
         for model in args.models:
             count = int(reported("triangles", args.meshkiln, "convert", model, "-o", source))
             ratio = BUDGET / count if count > 2 * BUDGET else SHARE_OF_A_SMALL_MODEL
-            peer_seconds = cpu_seconds(*args.gltfpack, "-i", source, "-o", theirs, "-noq", "-si", ratio)
+            peer_seconds = run(*args.gltfpack, "-i", source, "-o", theirs, "-noq", "-si", ratio).cpu_seconds
             budget = int(reported("triangles", args.meshkiln, "info", theirs))
             if not 0 < budget < count:
-                print(f"| {model.stem} | {count:,} | gltfpack leaves {budget:,} | | | | |")
+                print_row(model.stem, f"{count:,}", f"gltfpack leaves {budget:,}", *[""] * 4)
                 continue
-            seconds = cpu_seconds(args.meshkiln, "simplify", source, "-o", ours, "--triangles", budget)
+            seconds = run(args.meshkiln, "simplify", source, "-o", ours, "--triangles", budget).cpu_seconds
             flip, peer_flip = (reported("flip", args.meshkiln, "compare", source, path) for path in (ours, theirs))
             figures = f"{flip:.4f} | {peer_flip:.4f} | {seconds:.2f} | {peer_seconds:.2f}"
-            print(f"| {model.stem} | {count:,} | {budget:,} | {figures} |", flush=True)
+            print_row(model.stem, f"{count:,}", f"{budget:,}", figures)
 
 
 if __name__ == "__main__":

@@ -5,11 +5,10 @@ They are CPU times, in milliseconds for each output that was written.
 """
 
 import argparse
-import json
-import os
-import subprocess
 import tempfile
 from pathlib import Path
+
+from timing import MESHKILN, print_head, print_row, run
 
 # A job's title, its element, and how many outputs a peer makes of it.
 JOBS = [
@@ -36,43 +35,33 @@ LARGE = [
 ]
 
 
-def run(command: list[str], folder: Path) -> tuple[float, float, str]:
-    """CPU seconds, peak megabytes and standard output."""
-    with subprocess.Popen(command, cwd=folder, stdout=subprocess.PIPE, text=True) as process:
-        output = process.stdout.read() if process.stdout else ""
-        _, status, usage = os.wait4(process.pid, 0)
-    if status != 0:
-        raise RuntimeError(f"{command} failed")
-    return usage.ru_utime + usage.ru_stime, usage.ru_maxrss / 1024, output
-
-
 def write_jobs(folder: Path, elements: list[str]) -> None:
     (folder / "samples.xml").write_text("<samples>" + "".join(f"<{element}/>" for element in elements) + "</samples>")
 
 
-def with_meshkiln(meshkiln: str, folder: Path, element: str) -> str:
+def with_meshkiln(meshkiln: Path, folder: Path, element: str) -> str:
     write_jobs(folder, [f'{element} screenshots="{OUTPUTS}"'])
-    seconds, _, output = run([meshkiln, "synth", "samples.xml", "-o", "ours", "--dialect", "merrell", "--json"], folder)
-    report = json.loads(output)
+    done = run(meshkiln, "synth", "samples.xml", "-o", "ours", "--dialect", "merrell", "--json", folder=folder)
+    seconds, report = done.cpu_seconds, done.report
     return f"{report['labels_used'] / OUTPUTS:.1f} of {report['labels'] // OUTPUTS} | {1000 * seconds / OUTPUTS:.1f}"
 
 
 def with_merrell(program: str, folder: Path, element: str, outputs: int) -> str:
     write_jobs(folder, [element] * (outputs // 2))
-    return f"{1000 * run([program], folder)[0] / outputs:.0f}"
+    return f"{1000 * run(program, folder=folder).cpu_seconds / outputs:.0f}"
 
 
 def with_fast_wfc(program: str, folder: Path, element: str, outputs: int) -> str:
     write_jobs(folder, [f'{element} screenshots="1"'] * outputs)
-    seconds, _, output = run([program], folder)
-    written = output.count("finished!")
-    return f"{1000 * seconds / written:.1f}" if written else "fails"
+    done = run(program, folder=folder)
+    written = done.output.count("finished!")
+    return f"{1000 * done.cpu_seconds / written:.1f}" if written else "fails"
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("corpus", type=Path, help="the folder with samples.xml and samples/")
-    parser.add_argument("--meshkiln", default=str(Path(__file__).parents[1] / "target/release/meshkiln"))
+    parser.add_argument("--meshkiln", type=Path, default=MESHKILN)
     parser.add_argument("--merrell", help="the absolute path of his program")
     parser.add_argument("--fast-wfc", help="the absolute path of its example program")
     args = parser.parse_args()
@@ -82,22 +71,23 @@ def main() -> None:
         (folder / "samples").symlink_to(corpus / "samples")
         (folder / "outputs").mkdir()
         (folder / "results").mkdir()
-        print("| Job | Labels used | meshkiln | Merrell | fast-wfc |\n| --- | --: | --: | --: | --: |")
+        print_head("Job", "Labels used", "meshkiln", "Merrell", "fast-wfc")
         for title, element, outputs in JOBS:
             ours = with_meshkiln(args.meshkiln, folder, element)
             merrell = with_merrell(args.merrell, folder, element, outputs) if args.merrell else ""
             is_flat = not element.startswith("tiledmodel")
             fast = with_fast_wfc(args.fast_wfc, folder, element, outputs) if args.fast_wfc and is_flat else ""
-            print(f"| {title} | {ours} | {merrell} | {fast} |", flush=True)
+            print_row(title, ours, merrell, fast)
 
         (folder / "samples.xml").write_bytes((corpus / "samples.xml").read_bytes())
-        print(f"\nsamples.xml: {run([args.meshkiln, 'synth', 'samples.xml', '-o', 'ours'], folder)[0]:.2f} s")
+        done = run(args.meshkiln, "synth", "samples.xml", "-o", "ours", folder=folder)
+        print(f"\nsamples.xml: {done.cpu_seconds:.2f} s")
         if args.merrell:
-            print(f"samples.xml, Merrell: {run([args.merrell], folder)[0]:.1f} s")
+            print(f"samples.xml, Merrell: {run(args.merrell, folder=folder).cpu_seconds:.1f} s")
         for example, size, extension in LARGE:
             command = [args.meshkiln, "synth", f"samples/{example}", "--size", size, "-o", f"large.{extension}"]
-            seconds, megabytes, _ = run(command, folder)
-            print(f"{example} at {size} as .{extension}: {seconds:.1f} s, {megabytes:.0f} MB")
+            done = run(*command, folder=folder)
+            print(f"{example} at {size} as .{extension}: {done.cpu_seconds:.1f} s, {done.megabytes:.0f} MB")
 
 
 if __name__ == "__main__":

@@ -4,42 +4,24 @@ Times are CPU-seconds of the whole process on one thread, less the time that it 
 """
 
 import argparse
-import json
 import math
-import os
 import shutil
-import subprocess
-import sys
 import tempfile
-from dataclasses import dataclass
+from dataclasses import replace
 from pathlib import Path
-from typing import Any
+
+from timing import MESHKILN, Run, print_head, print_row, run
 
 
-@dataclass
-class Run:
-    seconds: float
-    peak_bytes: int
-    report: dict[str, Any]
-
-
-def run(meshkiln: str, *arguments: object) -> Run:
-    words = [meshkiln, *map(str, arguments), "--json", "--threads", "1", "--device", "cpu"]
-    with subprocess.Popen(words, stdout=subprocess.PIPE) as process:
-        assert process.stdout is not None
-        text = process.stdout.read()
-        _, status, usage = os.wait4(process.pid, 0)
-    if status != 0:
-        sys.exit(f"failed: {' '.join(words)}")
-    report = json.loads(text)
+def on_one_thread(meshkiln: Path, *arguments: object) -> Run:
+    done = run(meshkiln, *arguments, "--json", "--threads", "1", "--device", "cpu")
     # On a busy machine the clock runs ahead of the process, for reading as for the rest.
-    share = 1 - report["seconds"]["read"] / report["seconds"]["total"]
-    return Run((usage.ru_utime + usage.ru_stime) * share, usage.ru_maxrss * 1024, report)
+    share = 1 - done.report["seconds"]["read"] / done.report["seconds"]["total"]
+    return replace(done, seconds=done.cpu_seconds * share)
 
 
-def building(meshkiln: str, model: Path, folder: Path, resolution: int, repeats: int) -> None:
-    print("| Job | Voxels | CPU-seconds | Peak MB | File MB | Bytes a voxel |")
-    print("| --- | --: | --: | --: | --: | --: |")
+def building(meshkiln: Path, model: Path, folder: Path, resolution: int, repeats: int) -> None:
+    print_head("Job", "Voxels", "CPU-seconds", "Peak MB", "File MB", "Bytes a voxel")
     for name, side, options, count in [
         ("Structure", resolution, ["--geometry-only"], repeats),
         ("Everything", resolution, [], repeats),
@@ -47,19 +29,16 @@ def building(meshkiln: str, model: Path, folder: Path, resolution: int, repeats:
         ("Everything", 4 * resolution, [], 1),
     ]:
         command = ["voxelize", model, "-o", folder / "model.svo", "--resolution", side, *options]
-        runs = sorted((run(meshkiln, *command) for _ in range(count)), key=lambda it: it.seconds)
+        runs = sorted(on_one_thread(meshkiln, *command) for _ in range(count))
         median = runs[count // 2]
         voxels, size = median.report["voxels"], median.report["bytes"]
-        print(
-            f"| {name}, {side} | {voxels:,} | {median.seconds:.2f} | {median.peak_bytes / 1e6:.0f}"
-            f" | {size / 1e6:.2f} | {size / voxels:.3f} |",
-            flush=True,
-        )
+        costs = f"{median.seconds:.2f} | {median.megabytes:.0f} | {size / 1e6:.2f} | {size / voxels:.3f}"
+        print_row(f"{name}, {side}", f"{voxels:,}", costs)
 
 
-def flight(meshkiln: str, model: Path, folder: Path, objects: int, megabytes: int) -> None:
+def flight(meshkiln: Path, model: Path, folder: Path, objects: int, megabytes: int) -> None:
     """Each object has a file of its own, so that no two share their voxels."""
-    made = run(meshkiln, "voxelize", model, "-o", folder / "model.svo", "--resolution", 512).report
+    made = on_one_thread(meshkiln, "voxelize", model, "-o", folder / "model.svo", "--resolution", 512).report
     scale, row = 1 / (512 * made["voxel_size"]), math.isqrt(objects - 1) + 1
     with (folder / "world.toml").open("w") as world:
         for index in range(objects):
@@ -70,11 +49,11 @@ def flight(meshkiln: str, model: Path, folder: Path, objects: int, megabytes: in
     x = 0.75 * row
     camera = [f"--eye={x},1,-2", f"--target={x},0,2", f"--fly-to={x},1,{x}", "--frames", 12]
     picture = ["-o", folder / "flight_##.png", "--size", "640x360", "--samples", 1]
-    flown = run(meshkiln, "render", folder / "world.toml", *camera, *picture, "--memory", f"{megabytes}MB")
+    flown = on_one_thread(meshkiln, "render", folder / "world.toml", *camera, *picture, "--memory", f"{megabytes}MB")
     voxels = flown.report["voxels"]
     print(
         f"\n{objects} objects, {voxels['full_bytes'] / 1e6:.0f} MB in full, with --memory {megabytes}MB:"
-        f" at most {voxels['peak_bytes'] / 1e6:.0f} MB of voxels and {flown.peak_bytes / 1e6:.0f} MB in all."
+        f" at most {voxels['peak_bytes'] / 1e6:.0f} MB of voxels and {flown.megabytes:.0f} MB in all."
         f" The first picture read {voxels['first_read_bytes'] / voxels['file_bytes']:.1%} of the files,"
         f" and the flight {voxels['read_bytes'] / voxels['file_bytes']:.1%}, in {flown.seconds:.1f} s."
     )
@@ -87,7 +66,7 @@ def main() -> None:
     parser.add_argument("--repeats", type=int, default=3, help="runs of each job, of which the median counts")
     parser.add_argument("--objects", type=int, default=1000)
     parser.add_argument("--memory", type=int, default=256, help="the flight's budget, in megabytes")
-    parser.add_argument("--meshkiln", default=str(Path(__file__).parents[1] / "target/release/meshkiln"))
+    parser.add_argument("--meshkiln", type=Path, default=MESHKILN)
     args = parser.parse_args()
     with tempfile.TemporaryDirectory() as folder:
         building(args.meshkiln, args.model, Path(folder), args.resolution, args.repeats)
