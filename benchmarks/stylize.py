@@ -6,23 +6,14 @@ them the texture.
 """
 
 import argparse
-import json
-import subprocess
 import tempfile
 import time
-from collections.abc import Callable
 from pathlib import Path
-from typing import Any
 
 import open3d
 import pymeshlab
 import trimesh
-
-
-def timed(work: Callable[[], Any]) -> tuple[float, Any]:
-    start = time.perf_counter()
-    result = work()
-    return time.perf_counter() - start, result
+from timing import MESHKILN, print_head, print_row, run, timed
 
 
 def with_trimesh(folder: Path, count: int) -> float:
@@ -53,19 +44,18 @@ def main() -> None:
     parser.add_argument("model", type=Path)
     parser.add_argument("--count", type=int, default=5_000_000)
     parser.add_argument("--rounds", type=int, default=3)
-    parser.add_argument("--meshkiln", default=str(Path(__file__).parents[1] / "target/release/meshkiln"))
+    parser.add_argument("--meshkiln", type=Path, default=MESHKILN)
     args = parser.parse_args()
 
     def with_meshkiln(folder: Path, count: int) -> float:
-        command = [args.meshkiln, "stylize", args.model, "-o", folder / "out.ply", "--count", str(count), "--json"]
-        return float(json.loads(subprocess.check_output(command))["seconds"]["sample"])
+        done = run(args.meshkiln, "stylize", args.model, "-o", folder / "out.ply", "--count", count, "--json")
+        return float(done.report["seconds"]["sample"])
 
     programs = {"meshkiln": with_meshkiln, "trimesh": with_trimesh, "pymeshlab": with_pymeshlab, "Open3D": with_open3d}
     times: dict[str, list[tuple[float, float]]] = {name: [] for name in programs}
     with tempfile.TemporaryDirectory() as temporary:
         folder = Path(temporary)
-        plain = [args.meshkiln, "convert", args.model, "-o", folder / "plain.glb", "--texture-format", "jpeg", "-q"]
-        subprocess.run(plain, check=True)
+        run(args.meshkiln, "convert", args.model, "-o", folder / "plain.glb", "--texture-format", "jpeg")
         mesh = trimesh.load_mesh(folder / "plain.glb", process=False)
         mesh.visual = mesh.visual.to_color()
         mesh.export(folder / "coloured.ply", vertex_normal=True)
@@ -73,9 +63,9 @@ def main() -> None:
             start = time.perf_counter()
             times[name].append((program(folder, args.count), time.perf_counter() - start))
             (folder / "out.ply").unlink()
-    print("| Program | Sampling, seconds | File to file |\n| --- | --: | --: |")
+    print_head("Program", "Sampling, seconds", "File to file")
     for name, rounds in times.items():
-        print(f"| {name} | " + " | ".join(f"{min(column):.2f}" for column in zip(*rounds, strict=True)) + " |")
+        print_row(name, *(f"{min(column):.2f}" for column in zip(*rounds, strict=True)))
 
 
 if __name__ == "__main__":
