@@ -8,6 +8,17 @@ use meshkiln_scene::{Pixels, TextureRole};
 use super::resize;
 
 pub(super) const MAGIC: &[u8; 12] = b"\xABKTX 20\xBB\r\n\x1A\n";
+/// Where each level's offset, length and unpacked length are listed, from the largest.
+const LEVEL_TABLE: usize = 80;
+
+/// Whether the largest level claims no more bytes than six faces of this size could take. The transcoder takes that
+/// much memory on trust.
+pub(super) fn has_sound_length(file: &[u8], width: u32, height: u32) -> bool {
+    const BLOCK_BYTES: u64 = 16;
+    let blocks = u64::from(width.div_ceil(4)) * u64::from(height.div_ceil(4));
+    let claimed = file.get(LEVEL_TABLE + size_of::<[u64; 2]>()..).and_then(<[u8]>::first_chunk);
+    claimed.is_some_and(|&length| u64::from_le_bytes(length).div_ceil(6 * BLOCK_BYTES) <= blocks)
+}
 
 pub(super) fn encode(pixels: &Pixels, role: TextureRole, with_alpha: bool) -> Result<Vec<u8>, String> {
     // The extension wants whole blocks.
@@ -71,7 +82,6 @@ fn descriptor(is_colour: bool, with_alpha: bool) -> [u32; 11] {
 
 fn container(pixels: &Pixels, levels: &[&[u8]], descriptor: [u32; 11]) -> std::io::Result<Vec<u8>> {
     const ZSTANDARD: u32 = 2;
-    const LEVEL_TABLE: usize = 80;
     let packed: Vec<Vec<u8>> =
         levels.iter().map(|level| zstd::bulk::compress(level, 9)).collect::<Result<_, _>>()?;
     let descriptor_at = LEVEL_TABLE + levels.len() * size_of::<[u64; 3]>();

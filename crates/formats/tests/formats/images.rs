@@ -86,6 +86,15 @@ fn only_heavy_maps_other_than_normals_lose_anything_to_be_light() {
 }
 
 #[test]
+fn a_ktx2_file_is_not_believed_about_its_unpacked_length() {
+    let scene = converted(&textured(ramps(4, 4, 255)), TextureFormat::Ktx2);
+    let ImageData::Encoded(file) = &scene.images[0].data else { panic!("it was not encoded") };
+    let mut file = file.to_vec();
+    file[96..104].copy_from_slice(&(1u64 << 60).to_le_bytes());
+    assert!(matches!(decode_image(&encoded(file)), Err(ImageError::Undecodable { .. })));
+}
+
+#[test]
 fn ktx2_sides_are_whole_blocks() {
     let header =
         image_header(&converted(&textured(ramps(5, 1, 255)), TextureFormat::Ktx2).images[0]).unwrap();
