@@ -31,8 +31,8 @@ pub(crate) struct PlacedPart<'a> {
 impl<'a> Placed<'a> {
     pub fn new(scene: &'a Scene, pose: &'a Pose) -> Result<Self, Error> {
         scene.check_triangle_limit()?;
-        let mut parts = Vec::new();
-        for (object, placement) in scene.placements()?.iter().enumerate() {
+        let (placements, mut parts) = (scene.placements()?, Vec::new());
+        for (object, placement) in placements.iter().enumerate() {
             let (node, mesh) = (&scene.nodes[placement.node], &scene.meshes[placement.mesh]);
             for primitive in mesh.primitives.iter().filter(|primitive| !primitive.indices.is_empty()) {
                 let posed = pose.place(placement, primitive);
@@ -51,6 +51,11 @@ impl<'a> Placed<'a> {
             }
         }
         let bounds = Posed::bounds(&parts.iter().map(|part| part.posed).collect::<Vec<_>>());
+        let overflows = bounds.iter().flatten().any(|corner| !corner.as_vec3().is_finite());
+        if overflows || placements.iter().any(|placement| !placement.transform.is_finite()) {
+            let cause = "puts vertices beyond the range of 32-bit numbers; scale it down".to_owned();
+            return Err(Error::Invalid { place: "the model".to_owned(), cause });
+        }
         Ok(Self {
             scene,
             parts,

@@ -25,12 +25,14 @@ impl Stream<'_> {
     pub fn on_grid(self, exponent: i32) -> Self {
         const LARGEST: f32 = ((1 << 23) - 1) as f32;
         let step = 2f32.powi(exponent);
+        // A value whose steps overflow is on the grid already.
+        let snap =
+            |value: f32| Some((value / step).round() * step).filter(|it| it.is_finite()).unwrap_or(value);
         let steps: Vec<f32> = self.floats_iter().map(|value| (value / step).round()).collect();
-        let range =
-            self.range.map(|range| range.map(|end| end.iter().map(|x| (x / step).round() * step).collect()));
+        let range = self.range.clone().map(|range| range.map(|end| end.into_iter().map(snap).collect()));
         // Far from zero the mantissa cannot count the steps, and the floats are kept.
         if steps.iter().any(|steps| steps.abs() > LARGEST) {
-            let snapped: Vec<u8> = steps.iter().flat_map(|steps| (steps * step).to_le_bytes()).collect();
+            let snapped: Vec<u8> = self.floats_iter().flat_map(|value| snap(value).to_le_bytes()).collect();
             return Self { bytes: snapped.into(), range, ..self };
         }
         let word = |&steps: &f32| (exponent << 24 | (steps as i32 & 0xFF_FFFF)).to_le_bytes();

@@ -194,3 +194,18 @@ fn a_model_is_posed_and_stood_up_as_it_is_read() {
     let stood = read(&path, &ReadOptions { up: Up::Z, ..ReadOptions::default() }).unwrap();
     assert_eq!(triangles(&stood), [[DVec3::Y, DVec3::X, DVec3::NEG_Z]]);
 }
+
+#[test]
+fn numbers_that_overflow_are_never_written() {
+    let folder = Folder::new();
+    let mut scene = folder.read("a.obj", "v 1 0 0\nv 0 1 0\nv 0 0 1\nvt 3e38 1\nf 1/1 2/1 3/1\n");
+    let copy = folder.round_trip(&scene, "b.glb", &WriteOptions::web());
+    assert_eq!(first(&copy).uv_sets[0][0].x, 3e38);
+    for _ in 0..2 {
+        scene.add_root("", DAffine3::from_scale(DVec3::splat(1e300)));
+        for name in ["b.obj", "b.ply", "b.stl"] {
+            let error = write(&scene, &folder.path(name), &WriteOptions::default()).unwrap_err();
+            assert_says(&error.to_string(), "beyond the range");
+        }
+    }
+}
