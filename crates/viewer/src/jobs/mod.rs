@@ -58,7 +58,11 @@ impl Job {
             Self::Remesh => &["sample"],
             Self::Voxelize => &["Equations", "seed"],
             Self::Stylize(Style::Quads | Style::Cubes) => &["style", "eye", "target", "fov"],
-            Self::Stylize(_) => &["style", "Quads and cubes"],
+            Self::Stylize(Style::Lines) => {
+                &["style", "Quads and cubes", "placement", "count", "divisions", "element-size", "seed"]
+            }
+            Self::Stylize(Style::Points) => &["style", "Quads and cubes", "element-size"],
+            Self::Stylize(Style::Normals) => &["style", "Quads and cubes"],
             Self::Synth => &["animation", "dialect"],
             Self::Render => &[
                 "Camera",

@@ -76,7 +76,10 @@ impl User {
         let start = Instant::now();
         while !is_done(self) {
             assert!(start.elapsed() < Duration::from_secs(300), "the viewer never got there");
-            std::thread::sleep(Duration::from_millis(10));
+            // Frames would take the processor from a long job.
+            std::thread::sleep(
+                (start.elapsed() / 10).clamp(Duration::from_millis(10), Duration::from_millis(300)),
+            );
             self.window.step();
         }
     }
