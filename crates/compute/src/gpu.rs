@@ -2,7 +2,7 @@
 
 use std::collections::HashMap;
 use std::sync::atomic::AtomicU32;
-use std::sync::{Arc, Mutex, OnceLock, PoisonError, mpsc};
+use std::sync::{Arc, LazyLock, Mutex, OnceLock, PoisonError, mpsc};
 
 use meshkiln_kernels::{Binding, BindingKind, Resource};
 use wgpu::{BufferUsages, DeviceType};
@@ -52,18 +52,22 @@ fn kernel_module(device: &wgpu::Device, pages: u32) -> wgpu::ShaderModule {
     unsafe { device.create_shader_module_trusted(descriptor, checks) }
 }
 
+/// Never dropped, since that would unload the drivers, whose code still runs when a thread that has used them ends.
+static INSTANCE: LazyLock<wgpu::Instance> = LazyLock::new(|| {
+    let mut descriptor = wgpu::InstanceDescriptor::new_without_display_handle();
+    descriptor.flags = wgpu::InstanceFlags::empty();
+    wgpu::Instance::new(descriptor.with_env())
+});
+
 impl Gpu {
     pub(crate) fn open(options: GpuOptions) -> Result<Self, Error> {
-        let mut descriptor = wgpu::InstanceDescriptor::new_without_display_handle();
-        descriptor.flags = wgpu::InstanceFlags::empty();
-        let instance = wgpu::Instance::new(descriptor.with_env());
         let rank = |adapter: &wgpu::Adapter| match adapter.get_info().device_type {
             DeviceType::DiscreteGpu => 0,
             DeviceType::IntegratedGpu => 1,
             DeviceType::VirtualGpu | DeviceType::Other => 2,
             DeviceType::Cpu => 3,
         };
-        let adapters = pollster::block_on(instance.enumerate_adapters(wgpu::Backends::PRIMARY));
+        let adapters = pollster::block_on(INSTANCE.enumerate_adapters(wgpu::Backends::PRIMARY));
         let allowed = |adapter: &&wgpu::Adapter| options.allow_software || rank(adapter) < 3;
         let best = adapters.iter().filter(allowed).map(rank).min().ok_or(Error::NoGpu)?;
         let equals = Vec::from_iter(adapters.iter().filter(|adapter| rank(adapter) == best));
