@@ -4,6 +4,7 @@
 //! gradient misses by nothing, and can do with few texels.
 
 use glam::{Vec2, Vec3, Vec4};
+use meshkiln_geometry::TriangleMesh;
 use meshkiln_kernels::{Encoding, Facets, Texel, Transfer, unpack_bytes};
 use meshkiln_trace::PackedModel;
 use rayon::prelude::*;
@@ -17,11 +18,17 @@ const SIDE: f32 = 1400.0;
 const UNSEEN: f32 = 1.0;
 const GLARING: f32 = 24.0;
 
-/// For each triangle of `target`, which wraps `source`, the mean miss out of 255, if any row fell on it. It needs no
+/// For each triangle of `mesh`, which wraps `source`, the mean miss out of 255, if any row fell on it. It needs no
 /// UVs, and runs on the CPU, so that a layout that follows it does not depend on the device.
-pub fn detail(source: &PackedModel, target: &Target) -> Result<Vec<Option<f32>>, Error> {
-    let (mesh, options) = (target.mesh, Options { wraps_source: true, ..Options::default() });
-    let facets = cage::facets(source.tracer(), &Target { only: None, ..*target }, &options, None)?;
+pub fn detail(source: &PackedModel, mesh: &TriangleMesh) -> Result<Vec<Option<f32>>, Error> {
+    let mut normals = vec![Vec3::ZERO; mesh.positions.len()];
+    for (triangle, vertices) in mesh.triangles.iter().enumerate() {
+        vertices.iter().for_each(|&vertex| normals[vertex as usize] += mesh.area_normal(triangle));
+    }
+    normals.iter_mut().for_each(|normal| *normal = normal.normalize_or(Vec3::Y));
+    let target = Target { mesh, normals: &normals, tangents: &[], uvs: &[], only: None };
+    let facets =
+        cage::facets(source.tracer(), &target, &Options { wraps_source: true, ..Options::default() }, None)?;
     let encoding = Encoding { emissive_scale: 1.0, mode: 0, usual_roughness: Vec2::ZERO };
     let transfer = Transfer { source: source.surfaces(), target: Facets { facets: &facets }, encoding };
     let area = |triangle: usize| mesh.area_normal(triangle).length() / 2.0;

@@ -14,6 +14,9 @@ use crate::{DisjointSets, Groups, TriangleMesh};
 /// Stands for a missing index.
 pub const NONE: u32 = u32::MAX;
 
+/// The least half-edges that are worth a task of their own.
+const SHARE: usize = 1 << 16;
+
 /// The next corner of the same triangle.
 #[inline]
 pub fn next(corner: u32) -> u32 {
@@ -75,14 +78,24 @@ pub(crate) struct Edges<'a> {
     ends: Vec<u32>,
 }
 
+/// Sorts each group of `items`. They begin at `starts`, counted from the first of those.
+fn sort_groups(items: &mut [u32], starts: &[u32], key: &(impl Fn(&u32) -> u32 + Sync)) {
+    let place = |group: usize| (starts[group] - starts[0]) as usize;
+    if items.len() < 2 * SHARE || starts.len() <= 2 {
+        return (1..starts.len()).for_each(|end| items[place(end - 1)..place(end)].sort_by_key(key));
+    }
+    let middle = starts.len() / 2;
+    let (low, high) = items.split_at_mut(place(middle));
+    rayon::join(|| sort_groups(low, &starts[..=middle], key), || sort_groups(high, &starts[middle..], key));
+}
+
 impl<'a> Edges<'a> {
     pub fn new(triangles: &'a [[u32; 3]], vertex_count: usize) -> Self {
         let corners = triangles.as_flattened();
         let (mut outgoing, end) =
             (Groups::by_label(vertex_count, corners), |&edge: &u32| corners[next(edge) as usize]);
-        let fans = outgoing.items.par_chunk_by_mut(|&a, &b| corners[a as usize] == corners[b as usize]);
-        fans.for_each(|fan| fan.sort_by_key(end));
-        let ends = outgoing.items.par_iter().with_min_len(1 << 14).map(end).collect();
+        sort_groups(&mut outgoing.items, &outgoing.starts, &end);
+        let ends = outgoing.items.par_iter().with_min_len(SHARE).map(end).collect();
         Self { corners, outgoing, ends }
     }
 
@@ -110,7 +123,7 @@ pub fn twins(triangles: &[[u32; 3]], vertex_count: usize) -> Vec<u32> {
         ([_], &[twin]) if twin / 3 != edge / 3 => twin,
         _ => NONE,
     };
-    (0..3 * triangles.len() as u32).into_par_iter().with_min_len(1 << 16).map(twin).collect()
+    (0..3 * triangles.len() as u32).into_par_iter().with_min_len(SHARE).map(twin).collect()
 }
 
 /// Groups corners into fans: runs of triangles around a vertex, linked by the edges that `joins` accepts.

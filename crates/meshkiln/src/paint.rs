@@ -102,8 +102,8 @@ impl PaintOptions {
         if self.mode == Paint::Texture { u64::from(self.texture).pow(2) } else { 0 }
     }
 
-    /// Refuses what is out of range, and starts the GPU if it will be needed.
-    pub(crate) fn start(&self, runtime: &Runtime) -> Result<(), Error> {
+    /// Refuses what is out of range, and starts the GPU if it will be needed. Each texel counts `worth` times in that.
+    pub(crate) fn start(&self, runtime: &Runtime, worth: f64) -> Result<(), Error> {
         self.unwrap_options().check()?;
         check_memory("texture", self.samples() * BYTES_A_TEXEL)?;
         if self.maps.has_light() {
@@ -113,7 +113,7 @@ impl PaintOptions {
             self.light.check()?;
         }
         if self.mode != Paint::None && self.maps.has_materials() {
-            runtime.warm_up(self.samples(), bake::compile);
+            runtime.warm_up((self.samples() as f64 * worth) as u64, bake::compile);
         }
         Ok(())
     }

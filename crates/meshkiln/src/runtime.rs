@@ -8,8 +8,9 @@ use meshkiln_geometry::Progress;
 
 use crate::Error;
 
-/// With fewer samples than this for each thread, the CPU is done before a GPU has started.
-const WORTH_A_GPU: u64 = 1_500_000;
+/// With fewer samples than this for each thread, the CPU is done before a GPU has started. A sample is about the work
+/// of one baked texel, or of one path.
+const WORTH_A_GPU: u64 = 400_000;
 
 /// Which device bakes and renders. Geometry and UVs never depend on it.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]

@@ -86,7 +86,7 @@ pub(crate) fn unwrap_scene(
 }
 
 /// The charts of some primitives, each sized by its transform.
-pub(crate) fn chart(primitives: &[(&Primitive, DAffine3)], progress: &Progress) -> Result<Charts, Error> {
+fn chart(primitives: &[(&Primitive, DAffine3)], progress: &Progress) -> Result<Charts, Error> {
     let origin = primitives.first().map_or(glam::DVec3::ZERO, |(_, to_world)| to_world.translation);
     let mut whole = TriangleMesh::default();
     for (primitive, to_world) in

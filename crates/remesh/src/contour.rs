@@ -12,6 +12,9 @@ use rayon::prelude::*;
 use crate::planes;
 use crate::project::{Projector, Sample};
 
+/// Rows that one task projects. A wall puts all its corners in one plane.
+const BAND: usize = 64;
+
 /// The surface corners at one z.
 struct Plane {
     /// Where each row starts in the other lists, and last where the last one ends.
@@ -36,22 +39,27 @@ impl Plane {
             projector.voxels.for_each_corner(y, z, |x, pattern| plane.corners.push((x as u16, pattern)));
             plane.row_starts.push(plane.corners.len() as u32);
         }
-        plane.samples.reserve_exact(plane.corners.len());
-        with_simd(
-            #[inline(always)]
-            || {
-                let mut guess = MISS;
-                for (y, row) in (0..).zip(plane.row_starts.windows(2)) {
-                    for &(x, pattern) in &plane.corners[row[0] as usize..row[1] as usize] {
-                        plane.samples.push(projector.project(
-                            UVec3::new(x.into(), y, z),
-                            pattern,
-                            &mut guess,
-                        ));
+        let project = |(band, rows): (usize, &[u32])| {
+            let (mut samples, mut guess) = (Vec::new(), MISS);
+            with_simd(
+                #[inline(always)]
+                || {
+                    for (y, &start) in (band * BAND..).zip(rows) {
+                        for &(x, pattern) in &plane.corners[start as usize..plane.row_starts[y + 1] as usize]
+                        {
+                            samples.push(projector.project(
+                                UVec3::new(x.into(), y as u32, z),
+                                pattern,
+                                &mut guess,
+                            ));
+                        }
                     }
-                }
-            },
-        );
+                },
+            );
+            samples
+        };
+        let rows = &plane.row_starts[..plane.row_starts.len() - 1];
+        plane.samples = rows.par_chunks(BAND).enumerate().map(project).collect::<Vec<_>>().concat();
         plane
     }
 

@@ -1,6 +1,7 @@
-//! Contours the grid one slab at a time and reduces each slab at once, while it is in the cache. The full
-//! contour never exists, so memory follows the model's detail and not the resolution.
+//! Contours the grid a few slabs at a time and reduces them at once. The full contour of a fine grid never exists,
+//! so memory follows the model's detail and not the resolution.
 
+use std::cmp::Reverse;
 use std::ops::Range;
 use std::sync::atomic::{AtomicUsize, Ordering};
 
@@ -15,6 +16,8 @@ use crate::project::Projector;
 const VERTICES: usize = 9_000;
 const SLICES: usize = 10;
 const MOST_SLABS: usize = 48;
+/// The vertices that are contoured before any is reduced, unless that would leave threads without a slab.
+const BATCH: usize = 500_000;
 /// The error that a slab may take on, in voxels.
 const TOLERANCE: f32 = 0.06;
 /// A slab keeps this many times its share of the budget, so that the simplifier still has a choice.
@@ -43,11 +46,11 @@ pub fn reduced_surface(
     progress: &Progress,
 ) -> Result<Surface, Cancelled> {
     let (slabs, done, grid) = (slab_ranges(corner_counts), AtomicUsize::new(0), projector.grid);
-    let share = SPARE * target.triangles.unwrap_or(0) as f32 / corner_counts.iter().sum::<usize>() as f32;
+    let vertices: usize = corner_counts.iter().sum();
+    let share = SPARE * target.triangles.unwrap_or(0) as f32 / vertices as f32;
     let error =
         (TOLERANCE * grid.voxel * excess.max(1.0)).min(target.error.map_or(f32::MAX, |error| error / 8.0));
-    let reduce = |slab: &Range<usize>| {
-        let contour = Contour::new(projector, slab.start as u32..slab.end as u32);
+    let reduce = |(contour, slab): (Contour, &Range<usize>)| {
         let count = contour.samples.len();
         // The triangles along the two faces cannot go, and must not use up the slab's share.
         let floor =
@@ -55,10 +58,19 @@ pub fn reduced_surface(
         let patch = contour.into_surface(projector, fuller_diagonal).reduce(error, floor, target.regularize);
         progress
             .report("remesh", 0.1 + 0.9 * done.fetch_add(1, Ordering::Relaxed) as f32 / slabs.len() as f32)?;
-        Ok((patch, count))
+        Ok((slab.start, patch, count))
     };
+    let mut reduced = Vec::new();
+    for batch in slabs.chunks((slabs.len() * BATCH / vertices.max(1)).max(rayon::current_num_threads())) {
+        let contour = |slab: &Range<usize>| Contour::new(projector, slab.start as u32..slab.end as u32);
+        let mut contours: Vec<_> = batch.par_iter().map(contour).zip(batch).collect();
+        // Largest first, so that the threads end together.
+        contours.sort_by_key(|(contour, _)| Reverse(contour.samples.len()));
+        reduced.extend(contours.into_iter().par_bridge().map(reduce).collect::<Result<Vec<_>, _>>()?);
+    }
+    reduced.sort_by_key(|(start, ..)| *start);
     let (patches, counts): (Vec<Patch>, Vec<usize>) =
-        slabs.par_iter().with_max_len(1).map(reduce).collect::<Result<_, _>>()?;
+        reduced.into_iter().map(|(_, patch, count)| (patch, count)).unzip();
 
     // A slab's first vertices are the last of the slab before it.
     let mut starts = vec![0];

@@ -3,7 +3,7 @@
 use std::f32::consts::TAU;
 
 use glam::{Vec2, Vec3};
-use meshkiln_geometry::{R2_STEP, TriangleMesh};
+use meshkiln_geometry::{Groups, R2_STEP, TriangleMesh};
 use meshkiln_kernels::{CULL, MISS, Ray};
 use rayon::prelude::*;
 
@@ -19,16 +19,14 @@ pub fn exposure(mesh: &TriangleMesh, rays: u32) -> Vec<f32> {
 
 /// [`exposure`], where only a quarter of the light passes through `veils`.
 pub fn exposure_behind(mesh: &TriangleMesh, veils: Option<&Tracer>, rays: u32) -> Vec<f32> {
-    let tracer = Tracer::new(mesh);
-    // A vertex may lie in a crease, so its rays start from the middle of its largest triangle.
-    let mut largest = vec![(0.0, 0); mesh.positions.len()];
-    for (triangle, vertices) in mesh.triangles.iter().enumerate() {
-        let area = mesh.area_normal(triangle).length_squared();
-        for vertex in vertices.map(|vertex| vertex as usize) {
-            largest[vertex] = if area > largest[vertex].0 { (area, triangle) } else { largest[vertex] };
-        }
-    }
-    let escaping = |(vertex, &(_, triangle)): (usize, &(f32, usize))| {
+    let corners = || Groups::by_label(mesh.positions.len(), mesh.triangles.as_flattened());
+    let (tracer, corners) = rayon::join(|| Tracer::new(mesh), corners);
+    let around = |vertex: usize| corners.of(vertex).iter().map(|&corner| corner as usize / 3);
+    let vertices = || (0..mesh.positions.len()).into_par_iter().with_min_len(256);
+    let escaping = |vertex: usize| {
+        // A vertex may lie in a crease, so its rays start from the middle of its largest triangle.
+        let area = |&triangle: &usize| mesh.area_normal(triangle).length_squared().to_bits();
+        let Some(triangle) = around(vertex).max_by_key(area) else { return 0.0 };
         let (normal, [a, b, c]) = (mesh.area_normal(triangle).normalize_or(Vec3::Y), mesh.corners(triangle));
         let (tangent, bitangent) = normal.any_orthonormal_pair();
         let light = |ray: u32| {
@@ -50,14 +48,14 @@ pub fn exposure_behind(mesh: &TriangleMesh, veils: Option<&Tracer>, rays: u32) -
         };
         (0..rays).map(light).sum::<f32>() / rays as f32
     };
-    let mut shares: Vec<f32> = largest.par_iter().enumerate().with_min_len(256).map(escaping).collect();
+    let mut shares: Vec<f32> = vertices().map(escaping).collect();
     for _ in 0..SMOOTHINGS {
-        let mut sums = vec![Vec2::ZERO; shares.len()];
-        for triangle in &mesh.triangles {
-            let sum = Vec2::new(triangle.iter().map(|&vertex| shares[vertex as usize]).sum(), 3.0);
-            triangle.iter().for_each(|&vertex| sums[vertex as usize] += sum);
-        }
-        shares = sums.into_iter().map(|sum| sum.x / sum.y.max(1.0)).collect();
+        let mean = |vertex: usize| {
+            let neighbours = around(vertex).flat_map(|triangle| mesh.triangles[triangle]);
+            neighbours.map(|other| shares[other as usize]).sum::<f32>()
+                / (3 * around(vertex).len()).max(1) as f32
+        };
+        shares = vertices().map(mean).collect();
     }
     shares
 }

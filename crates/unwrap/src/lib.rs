@@ -126,6 +126,12 @@ pub struct Charts {
 }
 
 impl Charts {
+    /// Lays out `split` instead, which has the same triangles on other vertices.
+    pub fn adopt(&mut self, split: TriangleMesh) {
+        assert_eq!(split.triangles.len(), self.mesh.triangles.len());
+        self.mesh = split;
+    }
+
     /// Sizes each chart by its triangles' mean `density`.
     pub fn weigh(&mut self, density: &[f32]) {
         self.charts.iter_mut().for_each(|chart| chart.scale_by(&self.connected, density));

@@ -55,7 +55,7 @@ impl BakeOptions<'_> {
                 "is for maps beside the model; add --loose-maps",
             ),
         ])?;
-        self.paint.start(runtime)
+        self.paint.start(runtime, 1.0)
     }
 }
 

@@ -2,13 +2,10 @@
 //!
 //! What the sky does not reach may still be looked at, as a room is from inside, so it keeps a share.
 
-use meshkiln_bake::Target;
 use meshkiln_geometry::TriangleMesh;
-use meshkiln_scene::Primitive;
 use meshkiln_trace::{PackedModel, Tracer, exposure_behind};
 
 use crate::Error;
-use crate::normals::mesh_of;
 
 /// How much the error of a hidden vertex counts, beside that of one in the open.
 const HIDDEN_ERROR: f32 = 0.03;
@@ -43,11 +40,9 @@ pub fn density_by_sight(mesh: &TriangleMesh, veils: Option<&Tracer>) -> Vec<f32>
     mesh.triangles.iter().map(|triangle| triangle.iter().map(density).sum::<f32>() / 3.0).collect()
 }
 
-/// For each triangle of `shaded`, from [`PLAIN_DENSITY`] up; one for average detail in `source`.
-pub fn density_by_detail(shaded: &Primitive, source: &PackedModel) -> Result<Vec<f32>, Error> {
-    let mesh = mesh_of(shaded);
-    let target = Target { mesh: &mesh, normals: &shaded.normals, tangents: &[], uvs: &[], only: None };
-    let misses = meshkiln_bake::detail(source, &target)?;
+/// For each triangle of `mesh`, from [`PLAIN_DENSITY`] up; one for average detail in `source`.
+pub fn density_by_detail(mesh: &TriangleMesh, source: &PackedModel) -> Result<Vec<f32>, Error> {
+    let misses = meshkiln_bake::detail(source, mesh)?;
     let area = |triangle: usize| mesh.area_normal(triangle).length();
     let weighted = misses.iter().enumerate().map(|(triangle, miss)| miss.unwrap_or(0.0) * area(triangle));
     let mean = (weighted.sum::<f32>() / (0..misses.len()).map(area).sum::<f32>()).max(LEAST_DETAIL);

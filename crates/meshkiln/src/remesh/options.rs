@@ -147,7 +147,8 @@ impl RemeshOptions {
                 "can describe shape only in `bake`; remesh, then bake onto the result",
             ),
         ])?;
-        self.paint.start(runtime)
+        // A GPU starts while the geometry is worked on, so it pays off sooner. A draft has a quarter of the texels.
+        self.paint.start(runtime, if self.quality == Quality::Draft { 0.5 } else { 2.0 })
     }
 
     pub(super) fn has_target(&self) -> bool {

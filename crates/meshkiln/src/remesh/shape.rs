@@ -16,8 +16,8 @@ use rayon::prelude::*;
 use super::importance::{density_by_detail, density_by_sight, error_weights};
 use super::stock::Stock;
 use crate::capacity::check_memory;
-use crate::normals::{with_normals, with_normals_like};
-use crate::unwrap::{chart, with_atlas};
+use crate::normals::{mesh_of, with_normals, with_normals_like};
+use crate::unwrap::with_atlas;
 use crate::{AtlasReport, Error, Paint, PaintOptions, Quality, RemeshOptions, RemeshReport};
 
 /// How many times as much error counts on a part that is to be kept.
@@ -255,23 +255,26 @@ impl Shaper<'_> {
         if self.options.paint.mode != Paint::Texture {
             return Ok(Dressed { shaded: normals(), charts: None });
         }
-        let shaded = normals();
-        let cut = || chart(&[(&shaded, DAffine3::IDENTITY)], self.progress);
-        let (charts, density) = rayon::join(cut, || self.texel_density(mesh, &shaded));
+        let (charts, (shaded, density)) = rayon::join(
+            || meshkiln_unwrap::chart(mesh, self.progress),
+            || rayon::join(normals, || self.texel_density(mesh)),
+        );
         let mut charts = charts?;
+        charts.adopt(mesh_of(&shaded));
         charts.weigh(&density?);
         Ok(Dressed { shaded, charts: Some(charts) })
     }
 
-    /// For each triangle of `mesh`, which `shaded` is with normals.
-    fn texel_density(&self, mesh: &TriangleMesh, shaded: &Primitive) -> Result<Vec<f32>, Error> {
-        let mut density = match self.options.parts {
+    /// For each triangle of `mesh`.
+    fn texel_density(&self, mesh: &TriangleMesh) -> Result<Vec<f32>, Error> {
+        let by_sight = || match self.options.parts {
             true => vec![1.0; mesh.triangles.len()],
             false => density_by_sight(mesh, self.stock.veils.as_ref()),
         };
-        if let Some(source) = self.painted.filter(|_| self.options.quality != Quality::Draft) {
-            density.iter_mut().zip(density_by_detail(shaded, source)?).for_each(|(own, by)| *own *= by);
-        }
+        let source = self.painted.filter(|_| self.options.quality != Quality::Draft);
+        let (mut density, by_detail) =
+            rayon::join(by_sight, || source.map(|source| density_by_detail(mesh, source)));
+        density.iter_mut().zip(by_detail.transpose()?.unwrap_or_default()).for_each(|(own, by)| *own *= by);
         Ok(density)
     }
 
