@@ -2,9 +2,9 @@
 
 mod common;
 
-use meshkiln::geometry::{Health, self_intersecting_triangles};
+use meshkiln::geometry::{Health, pieces, self_intersecting_triangles};
 use meshkiln::stages::trace::Tracer;
-use meshkiln::{Files, RemeshOptions, formats};
+use meshkiln::{Files, Quality, RemeshOptions, formats};
 
 #[test]
 #[ignore = "needs the outside corpus (MESHKILN_CORPUS)"]
@@ -34,5 +34,20 @@ fn every_model_is_written_watertight_and_close_to_its_source() {
             .iter()
             .filter(|&&position| tracer.distance(position) > 0.01 * tracer.bounds().size());
         assert!(far.count() * 50 < result.positions.len(), "{path:?}");
+    }
+}
+
+#[test]
+#[ignore = "needs the outside corpus (MESHKILN_CORPUS)"]
+fn a_character_is_sound_in_the_pose_of_its_nodes() {
+    let corpus = std::path::PathBuf::from(std::env::var_os("MESHKILN_CORPUS").unwrap());
+    let source = formats::read(&corpus.join("corpus/models/lumberjack.glb"), &Default::default()).unwrap();
+    for quality in [Quality::Draft, Quality::Normal] {
+        let mut options = RemeshOptions { quality, ..Default::default() };
+        options.paint.texture = 64;
+        let result = meshkiln::remesh(&source, &options, &common::cpu()).unwrap().0;
+        let posed = meshkiln::geometry::topology::weld(&result.flatten().unwrap().mesh);
+        assert!(!result.skins.is_empty() && self_intersecting_triangles(&posed) == 0);
+        assert!(pieces(&posed).iter().all(|piece| piece.volume > 0.0));
     }
 }

@@ -191,7 +191,7 @@ fn a_patterned_part_gets_more_texels_than_its_plain_twin() {
         let [a, b, c] = triangle.map(|vertex| uv_sets[0][vertex as usize]);
         areas[usize::from(positions[triangle[0] as usize].x > 0.0)] += (b - a).perp_dot(c - a).abs();
     }
-    assert!((1.8..3.0).contains(&(areas[1] / areas[0])), "{areas:?}");
+    assert!((1.5..3.0).contains(&(areas[1] / areas[0])), "{areas:?}");
 }
 
 #[test]

@@ -7,6 +7,7 @@ mod level;
 mod loaded;
 mod lods;
 mod options;
+mod posed;
 mod remesher;
 mod rig;
 mod shape;

@@ -2,7 +2,6 @@
 
 use std::sync::Arc;
 
-use glam::DAffine3;
 use meshkiln_geometry::{
     Health, Progress, TriangleMesh, overlapping_uv_triangles, pieces, self_intersecting_triangles,
 };
@@ -14,6 +13,7 @@ use meshkiln_unwrap::Charts;
 use rayon::prelude::*;
 
 use super::importance::{density_by_detail, density_by_sight, error_weights};
+use super::posed::clear_when_posed;
 use super::stock::Stock;
 use crate::capacity::check_memory;
 use crate::normals::{mesh_of, with_normals, with_normals_like};
@@ -24,9 +24,6 @@ use crate::{AtlasReport, Error, Paint, PaintOptions, Quality, RemeshOptions, Rem
 const KEPT: f32 = 60.0;
 /// The remesher spares triangles for at least this budget if the model bends, since it cannot tell where.
 const BENDING_TRIANGLES: usize = 10_000;
-/// How often a posed mesh is untangled, and how far that may move the surface, as a share of its size.
-const POSED_ATTEMPTS: usize = 32;
-const MOST_POSED_CHANGE: f32 = 0.06;
 
 /// A mesh with all that does not depend on the size of its maps.
 pub struct Dressed {
@@ -170,7 +167,8 @@ impl Shaper<'_> {
                 0
             };
             if drawn <= budget {
-                return Ok(self.clear_when_posed(mesh, surface.detail, budget));
+                let cleared = (!self.options.parts).then(|| clear_when_posed(self.stock, &mesh, surface));
+                return Ok(cleared.flatten().filter(|clear| clear.triangles.len() <= budget).unwrap_or(mesh));
             }
             if mesh.triangles.len() <= 4 || target.triangles == Some(4) {
                 return Err(Error::option(
@@ -181,49 +179,6 @@ impl Shaper<'_> {
             target.triangles =
                 Some(((mesh.triangles.len() as f64 * budget as f64 / drawn as f64 * 0.99) as usize).max(4));
         }
-    }
-
-    /// `mesh`, which is in a bind pose, changed a little so that it does not intersect itself as the nodes pose it
-    /// either. If that pose drives limbs deep into each other, they are left so.
-    fn clear_when_posed(&self, mesh: TriangleMesh, detail: f32, budget: usize) -> TriangleMesh {
-        let is_near = |from: &TriangleMesh, to: &TriangleMesh| {
-            let tracer = Tracer::new(to);
-            from == to
-                || from
-                    .positions
-                    .par_iter()
-                    .all(|&point| tracer.distance(point) < MOST_POSED_CHANGE * tracer.bounds().size())
-        };
-        let mut changed = mesh.clone();
-        for _ in 0..if self.options.parts { 0 } else { POSED_ATTEMPTS } {
-            let points = changed.positions.par_iter().map(|&point| self.stock.tracer.nearest(point));
-            let Some(posing) = self.stock.rig.posing(points) else { break };
-            let moved = |point: glam::Vec3, by: DAffine3| by.transform_point3(point.as_dvec3()).as_vec3();
-            let positions =
-                changed.positions.iter().zip(&posing).map(|(&point, &by)| moved(point, by)).collect();
-            let posed = TriangleMesh { positions, triangles: changed.triangles.clone() };
-            match self_intersecting_triangles(&posed) {
-                0 if changed.triangles.len() <= budget
-                    && is_near(&changed, &mesh)
-                    && is_near(&mesh, &changed) =>
-                {
-                    return changed;
-                }
-                0 => break,
-                _ => {}
-            }
-            let (mut clear, origins) = untangle(Surface::with_detail(posed, detail));
-            clear
-                .positions
-                .iter_mut()
-                .zip(origins)
-                .for_each(|(point, origin)| *point = moved(*point, posing[origin as usize].inverse()));
-            if !clear.positions.iter().all(|point| point.is_finite()) {
-                break;
-            }
-            changed = untangle(Surface::with_detail(clear, detail)).0;
-        }
-        mesh
     }
 
     /// Gives `mesh` its normals, and its charts if it is to be textured, and checks the guarantees of its shape.
