@@ -9,21 +9,23 @@ use rayon::prelude::*;
 use super::stock::Stock;
 
 /// How often a posed mesh is untangled, and how far that may move the surface, as a share of its size.
-const ATTEMPTS: usize = 32;
+const ATTEMPTS: i32 = 32;
 const MOST_CHANGE: f32 = 0.06;
+/// How much larger the changes of each attempt may be.
+const BOLDER: f32 = 1.3;
 /// The most area of a chip, as a share of the whole.
 const CHIP: f64 = 1e-3;
 
 /// `mesh`, which is in a bind pose, changed a little so that it is sound as the nodes pose it too. `None` if that is
 /// the same pose, or one that drives limbs deep into each other.
 pub fn clear_when_posed(stock: &Stock, mesh: &TriangleMesh, like: &Surface) -> Option<TriangleMesh> {
-    let surface = |mesh: TriangleMesh| Surface {
-        keeps_cavities: like.keeps_cavities,
-        ..Surface::with_detail(mesh, like.detail)
-    };
     let moved = |point: Vec3, by: DAffine3| by.transform_point3(point.as_dvec3()).as_vec3();
     let mut changed = mesh.clone();
-    for _ in 0..ATTEMPTS {
+    for attempt in 0..ATTEMPTS {
+        // Small changes can undo each other between the two poses for ever.
+        let detail = like.detail * BOLDER.powi(attempt);
+        let surface =
+            |mesh| Surface { keeps_cavities: like.keeps_cavities, ..Surface::with_detail(mesh, detail) };
         let posing =
             stock.rig.posing(changed.positions.par_iter().map(|&point| stock.tracer.nearest(point)))?;
         let positions = changed.positions.iter().zip(&posing).map(|(&point, &by)| moved(point, by)).collect();
