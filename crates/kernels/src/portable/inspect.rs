@@ -61,8 +61,8 @@ pub struct Inspector<'a> {
     pub stage: Stage<'a>,
     /// From where.
     pub camera: Camera,
-    /// For what, in one entry. Were it a uniform, Mesa 22's lavapipe would compile the kernel anew for each dispatch.
-    pub inspection: &'a [Inspection],
+    /// For what.
+    pub inspection: Inspection,
 }
 
 /// The surface at a hit, in the world.
@@ -77,8 +77,8 @@ struct Patch {
 /// Pixel `id` as opaque bytes, ready to display.
 #[inline(always)]
 pub fn inspect_pixel(id: u32, inspector: &Inspector) -> u32 {
-    let aspect = inspector.inspection[0].aspect;
-    let place = inspector.camera.pixel_centre(id) + inspector.inspection[0].offset;
+    let aspect = inspector.inspection.aspect;
+    let place = inspector.camera.pixel_centre(id) + inspector.inspection.offset;
     let mut ray = inspector.camera.ray_through(place, Vec2::ZERO);
     let mut pending = Pending::empty();
     let mut clear = Vec3A::ONE;
@@ -112,7 +112,7 @@ pub fn inspect_pixel(id: u32, inspector: &Inspector) -> u32 {
     if aspect < SHOWS_COLOUR {
         seen = neutral_tone(seen.max(Vec3A::ZERO));
     }
-    let shown = (seen + clear * Vec3A::from(inspector.inspection[0].backdrop)).min(Vec3A::ONE);
+    let shown = (seen + clear * Vec3A::from(inspector.inspection.backdrop)).min(Vec3A::ONE);
     inspector.stage.world.surfaces.textures.pack_srgb(shown.extend(0.0)) | OPAQUE_PIXEL
 }
 
@@ -146,7 +146,7 @@ impl Inspector<'_> {
 
     #[inline(always)]
     fn aspect_of(&self, hit: &Hit, patch: &mut Patch, wo: Vec3A) -> Vec3A {
-        let aspect = self.inspection[0].aspect;
+        let aspect = self.inspection.aspect;
         if aspect == SHOWS_SHADED {
             return self.head_lit(patch, wo);
         }
@@ -206,10 +206,7 @@ impl Inspector<'_> {
     #[inline(always)]
     fn paintwork(&self, hit: &Hit, place: &Place) -> Vec3A {
         let clay = Vec3A::new(0.56, 0.57, 0.6);
-        if self.inspection[0].aspect == SHOWS_CLAY
-            || self.inspection[0].has_uvs == 0
-            || hit.traits & VOXEL != 0
-        {
+        if self.inspection.aspect == SHOWS_CLAY || self.inspection.has_uvs == 0 || hit.traits & VOXEL != 0 {
             return clay;
         }
         let a = self.stage.world.surfaces.uvs[place.corners.x as usize];
@@ -230,7 +227,7 @@ impl Inspector<'_> {
     /// How much the edges of the triangle at `hit` darken its pixel. They fade where they would merge.
     #[inline(always)]
     fn edge_ink(&self, hit: &Hit, ray: &Ray) -> f32 {
-        if self.inspection[0].edges == 0.0 || hit.traits & VOXEL != 0 {
+        if self.inspection.edges == 0.0 || hit.traits & VOXEL != 0 {
             return 0.0;
         }
         let to_world = self.stage.world.instances[hit.instance as usize].to_world;
@@ -246,8 +243,8 @@ impl Inspector<'_> {
             unit_or((a - c).cross(along), Vec3A::ZERO).dot(here - c),
         );
         let pixels = gaps.abs() / self.camera.pixel_width(hit.distance);
-        let room = (pixels.x + pixels.y + pixels.z) / self.inspection[0].edges;
-        (0.5 * self.inspection[0].edges + 0.5 - pixels.min_element()).clamp(0.0, 1.0)
+        let room = (pixels.x + pixels.y + pixels.z) / self.inspection.edges;
+        (0.5 * self.inspection.edges + 0.5 - pixels.min_element()).clamp(0.0, 1.0)
             * (0.4 + 0.15 * room).min(0.94)
     }
 }

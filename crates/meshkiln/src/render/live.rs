@@ -164,7 +164,7 @@ impl LiveScene {
         let inspector = &Inspector {
             stage: stage.view(),
             camera: view.camera(stage.world().frame(), size),
-            inspection: &[Inspection { backdrop, aspect: aspect as u32, offset, edges, has_uvs }],
+            inspection: Inspection { backdrop, aspect: aspect as u32, offset, edges, has_uvs },
         };
         let mut pixels = Default::default();
         stage.device().rerun(&InspectPixel { inspector }, size.into(), &[stage.resident()], &mut pixels)?;

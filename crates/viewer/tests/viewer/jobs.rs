@@ -7,14 +7,15 @@ use meshkiln::{DeviceChoice, formats, sample};
 
 use crate::user::User;
 
-fn with_sample(device: DeviceChoice) -> User {
-    let user = User::new(Some(&sample()), device);
+fn with_sample() -> User {
+    let user = User::new(Some(&sample()), DeviceChoice::Cpu);
     assert!(user.picture(0).is_some() && user.picture(1).is_none());
     user
 }
 
-fn remesh_cancel_revert_and_export(device: DeviceChoice) {
-    let mut user = with_sample(device);
+#[test]
+fn a_remesh_can_be_cancelled_changed_exported_and_reverted() {
+    let mut user = with_sample();
     let source = user.picture(0);
     user.enter("Triangles", "600");
     user.enter("Texture", "64");
@@ -48,19 +49,8 @@ fn remesh_cancel_revert_and_export(device: DeviceChoice) {
 }
 
 #[test]
-fn a_remesh_can_be_cancelled_changed_exported_and_reverted() {
-    remesh_cancel_revert_and_export(DeviceChoice::Cpu);
-}
-
-#[test]
-#[ignore = "needs a Vulkan driver"]
-fn so_it_can_on_a_gpu() {
-    remesh_cancel_revert_and_export(DeviceChoice::Gpu);
-}
-
-#[test]
 fn a_bad_file_gives_a_message_and_leaves_the_model() {
-    let mut user = with_sample(DeviceChoice::Cpu);
+    let mut user = with_sample();
     let (before, whole) = (user.picture(0), std::fs::read(user.input()).unwrap());
     for (name, bytes) in [("cut.glb", &whole[..whole.len() / 2]), ("empty.obj", b""), ("bad.svo", b"no tree")]
     {
@@ -78,7 +68,7 @@ fn a_bad_file_gives_a_message_and_leaves_the_model() {
 
 #[test]
 fn an_export_never_replaces_the_input_and_asks_before_it_replaces_another_file() {
-    let mut user = with_sample(DeviceChoice::Cpu);
+    let mut user = with_sample();
     let (input, other) = (std::fs::read(user.input()).unwrap(), user.folder.path().join("other.glb"));
     ["Triangles", "Texture", "Resolution"].into_iter().for_each(|field| user.enter(field, "32"));
     user.enter("Output", user.input().to_str().unwrap());
@@ -98,7 +88,7 @@ fn an_export_never_replaces_the_input_and_asks_before_it_replaces_another_file()
 
 #[test]
 fn voxels_are_made_exported_and_opened_alone_or_in_a_world() {
-    let mut user = with_sample(DeviceChoice::Cpu);
+    let mut user = with_sample();
     user.click("Voxelize");
     user.enter("Resolution", "24");
     user.click("Run voxelize");
@@ -154,7 +144,7 @@ fn a_grid_fills_in_live_and_keeps_a_pinned_cell() {
 
 #[test]
 fn the_camera_orbits_flies_and_frames() {
-    let mut user = with_sample(DeviceChoice::Cpu);
+    let mut user = with_sample();
     user.click("Render");
     let camera = |user: &User| {
         let words = shlex::split(&user.text("meshkiln render").unwrap().replace('=', " ")).unwrap();

@@ -4,11 +4,12 @@ use std::collections::HashSet;
 
 use eframe::egui::{Color32, ColorImage};
 use meshkiln::geometry::shapes::grid;
-use meshkiln::glam::{Vec3, Vec4};
+use meshkiln::glam::{UVec2, Vec3, Vec4};
 use meshkiln::scene::{Material, Mesh, Node, Primitive};
-use meshkiln::{DeviceChoice, Scene, formats, sample};
+use meshkiln::stages::render::{Lens, View};
+use meshkiln::{Aspect, DeviceChoice, Glance, LiveScene, Scene, formats, sample};
 
-use crate::user::User;
+use crate::user::{User, runtime};
 
 /// A square that faces +z.
 fn square(emissive: Vec3) -> Scene {
@@ -44,8 +45,9 @@ fn drawn(picture: &ColorImage) -> Vec<Color32> {
     picture.pixels().iter().copied().filter(|&pixel| pixel != picture.pixels()[0]).collect()
 }
 
-fn surfaces(device: DeviceChoice) {
-    let mut user = User::new(Some(&square(Vec3::Z * 0.0513)), device);
+#[test]
+fn surface_modes_show_the_known_values() {
+    let mut user = User::new(Some(&square(Vec3::Z * 0.0513)), DeviceChoice::Cpu);
     let [r, g, b] = off_centre(&user.picture(0).unwrap());
     assert!(r > g && g > b && r > 150, "shaded orange is {r} {g} {b}");
     let maps = [
@@ -81,21 +83,31 @@ fn surfaces(device: DeviceChoice) {
         .map(|pixel| [pixel.r() > pixel.g(), pixel.g() > pixel.b(), pixel.b() > pixel.r()]);
     assert!(hues.collect::<HashSet<_>>().len() >= 6);
 
-    let mut user = User::new(Some(&square(Vec3::ZERO)), device);
+    let mut user = User::new(Some(&square(Vec3::ZERO)), DeviceChoice::Cpu);
     user.click("Voxels");
     let [r, g, b] = off_centre(&user.picture(1).unwrap());
     assert!(r > g && g > b, "orange voxels are {r} {g} {b}");
 }
 
-#[test]
-fn surface_modes_show_the_known_values() {
-    surfaces(DeviceChoice::Cpu);
-}
-
+/// One small picture of each, since Mesa 22's lavapipe translates this kernel anew, and leaks, on every dispatch.
 #[test]
 #[ignore = "needs a Vulkan driver"]
-fn so_they_do_on_a_gpu() {
-    surfaces(DeviceChoice::Gpu);
+fn a_gpu_shows_surfaces_as_the_cpu_does() {
+    use Aspect::*;
+    let mut scenes = [DeviceChoice::Cpu, DeviceChoice::Gpu]
+        .map(|device| LiveScene::new(&sample(), &runtime(device)).unwrap());
+    let view = View::framing(scenes[0].hull(), scenes[0].direction(), Lens::Perspective(0.6), 1.0);
+    for aspect in
+        [Shaded, Clay, Checker, Colour, Emissive, Normals, NormalMap, Occlusion, Roughness, Metallic]
+    {
+        let glance =
+            Glance { aspect, edges: f32::from(aspect == Clay), backdrop: Vec3::Y, ..Glance::default() };
+        let [cpu, gpu] =
+            scenes.each_mut().map(|scene| scene.inspect(&view, UVec2::splat(64), glance).unwrap().rgba);
+        let covered = cpu.iter().filter(|&&pixel| pixel != cpu[0]).count();
+        let wrong = cpu.iter().zip(&gpu).filter(|(a, b)| (0..4).any(|at| a[at].abs_diff(b[at]) > 3)).count();
+        assert!(covered > 500 && wrong * 25 < covered, "{aspect:?}: {wrong} of {covered} pixels");
+    }
 }
 
 #[test]
@@ -144,9 +156,11 @@ fn a_traced_picture_settles_on_what_its_command_renders() {
 #[test]
 #[ignore = "needs a Vulkan driver"]
 fn so_it_does_on_a_gpu() {
-    let mut user = User::new(Some(&sample()), DeviceChoice::Gpu);
-    user.press("Path traced");
+    let mut user = User::new(None, DeviceChoice::Gpu);
+    user.click("Path traced");
     user.enter("Samples", "4");
+    formats::write(&sample(), &user.input(), &Default::default()).unwrap();
+    user.drop_file(&user.input());
     user.wait();
     user.assert_reads("Settled after 4 samples");
     let rendered = formats::synthesis::read_pixels(&user.run_shown_command()).unwrap();

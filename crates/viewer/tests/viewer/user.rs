@@ -22,7 +22,7 @@ pub struct User {
 }
 
 /// All tests share one GPU, since a software driver takes long to compile each kernel.
-fn runtime(device: DeviceChoice) -> Runtime {
+pub fn runtime(device: DeviceChoice) -> Runtime {
     static ON_GPU: LazyLock<Runtime> = LazyLock::new(|| Runtime::new(DeviceChoice::Gpu, Progress::none()));
     match device {
         DeviceChoice::Gpu => ON_GPU.with_progress(Progress::none()),
