@@ -67,8 +67,8 @@ fn header_of(bytes: &[u8]) -> Result<ImageHeader, String> {
     if bytes.starts_with(super::ktx2::MAGIC) {
         let texture = Transcoder::new(bytes).map_err(basis_cause)?;
         let (width, height) = texture.base_dimensions();
-        if !super::ktx2::has_sound_length(bytes, width, height) {
-            return Err("it claims more data than a picture of its size has".into());
+        if !super::ktx2::has_sound_level(bytes, width, height) {
+            return Err("it is cut short, or claims more data than a picture of its size has".into());
         }
         return Ok(ImageHeader {
             format: Some(ImageFormat::Ktx2),

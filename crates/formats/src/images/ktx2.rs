@@ -11,13 +11,15 @@ pub(super) const MAGIC: &[u8; 12] = b"\xABKTX 20\xBB\r\n\x1A\n";
 /// Where each level's offset, length and unpacked length are listed, from the largest.
 const LEVEL_TABLE: usize = 80;
 
-/// Whether the largest level claims no more bytes than six faces of this size could take. The transcoder takes that
-/// much memory on trust.
-pub(super) fn has_sound_length(file: &[u8], width: u32, height: u32) -> bool {
+/// Whether the largest level lies within the file, and unpacks to no more than six faces of this size could take.
+/// The transcoder takes these numbers on trust.
+pub(super) fn has_sound_level(file: &[u8], width: u32, height: u32) -> bool {
     const BLOCK_BYTES: u64 = 16;
     let blocks = u64::from(width.div_ceil(4)) * u64::from(height.div_ceil(4));
-    let claimed = file.get(LEVEL_TABLE + size_of::<[u64; 2]>()..).and_then(<[u8]>::first_chunk);
-    claimed.is_some_and(|&length| u64::from_le_bytes(length).div_ceil(6 * BLOCK_BYTES) <= blocks)
+    let entry = file.get(LEVEL_TABLE..LEVEL_TABLE + size_of::<[u64; 3]>()).map(bytemuck::pod_read_unaligned);
+    entry.is_some_and(|[offset, length, unpacked]: [u64; 3]| {
+        offset.saturating_add(length) <= file.len() as u64 && unpacked.div_ceil(6 * BLOCK_BYTES) <= blocks
+    })
 }
 
 pub(super) fn encode(pixels: &Pixels, role: TextureRole, with_alpha: bool) -> Result<Vec<u8>, String> {

@@ -86,12 +86,14 @@ fn only_heavy_maps_other_than_normals_lose_anything_to_be_light() {
 }
 
 #[test]
-fn a_ktx2_file_is_not_believed_about_its_unpacked_length() {
+fn a_ktx2_file_is_not_believed_about_its_levels() {
     let scene = converted(&textured(ramps(4, 4, 255)), TextureFormat::Ktx2);
     let ImageData::Encoded(file) = &scene.images[0].data else { panic!("it was not encoded") };
-    let mut file = file.to_vec();
-    file[96..104].copy_from_slice(&(1u64 << 60).to_le_bytes());
-    assert!(matches!(decode_image(&encoded(file)), Err(ImageError::Undecodable { .. })));
+    for (place, claim) in [(80, u64::MAX), (88, u64::MAX), (96, 1 << 60)] {
+        let mut file = file.to_vec();
+        file[place..][..8].copy_from_slice(&claim.to_le_bytes());
+        assert!(matches!(decode_image(&encoded(file)), Err(ImageError::Undecodable { .. })));
+    }
 }
 
 #[test]
