@@ -115,6 +115,17 @@ fn colours_come_from_vertices_materials_textures_and_points() {
 }
 
 #[test]
+fn a_faint_glow_tints_a_voxel_and_a_bright_one_colours_it() {
+    let folder = Folder::new();
+    folder.write("lamp.obj", "mtllib lamp.mtl\nusemtl a\nv 0 0 0\nv 1 0 0\nv 0 1 0\nf 1 2 3\n");
+    for (blue, colour) in [(0.05, [255, 0, 63]), (1.0, [0, 0, 255])] {
+        folder.write("lamp.mtl", format!("newmtl a\nKd 1 0 0\nKe 0 0 {blue}\n"));
+        folder.run("voxelize lamp.obj -o lamp.svo --resolution 4");
+        assert_eq!(folder.tree("lamp.svo").voxels().next().unwrap().1.colour, colour);
+    }
+}
+
+#[test]
 fn voxels_look_like_their_mesh_and_do_not_depend_on_threads() {
     let folder = Folder::new();
     folder.run("voxelize kiln.glb -o a.svo --resolution 300 --threads 1");

@@ -23,8 +23,9 @@ const METALNESSES: u16 = 3;
 /// Added to a variant that glows.
 const GLOWING: u16 = ROUGHNESSES * METALNESSES;
 const VARIANTS: u16 = 2 * GLOWING;
-/// A point glows if it emits this share of the most that its material can.
-const LEAST_GLOW: f32 = 0.05;
+/// A voxel has one colour. It is that of the light if a point emits more than this times what it reflects, and
+/// otherwise the two are added.
+const LEAST_GLOW: f32 = 0.5;
 
 /// A model whose positions are in voxels.
 pub(super) struct Model {
@@ -46,9 +47,9 @@ fn is_even(material: &kernels::Material) -> bool {
     material.surface_texture.levels == 0 && material.flags & kernels::SPECULAR_GLOSSINESS == 0
 }
 
-/// The most that a material emits.
+/// The most that a material emits, or one: a dim light has a dim colour.
 fn strength(material: &kernels::Material) -> f32 {
-    if material.flags & kernels::UNLIT == 0 { material.emissive.max_element() } else { 1.0 }
+    if material.flags & kernels::UNLIT == 0 { material.emissive.max_element().max(1.0) } else { 1.0 }
 }
 
 fn substance(material: &kernels::Material, variant: u16) -> Substance {
@@ -146,9 +147,12 @@ impl Painter<'_> {
             variant += step(look.orm.y, ROUGHNESSES) + ROUGHNESSES * step(look.orm.z, METALNESSES);
         }
         if material.flags & kernels::EMITS != 0 {
-            let glow = self.surfaces.emission(&mut place, base) / strength(material);
-            if glow.max_element() >= LEAST_GLOW || material.flags & kernels::UNLIT != 0 {
-                (colour, variant) = (glow, variant + GLOWING);
+            let light = self.surfaces.emission(&mut place, base);
+            if light.max_element() > LEAST_GLOW * colour.max_element() || material.flags & kernels::UNLIT != 0
+            {
+                (colour, variant) = (light / strength(material), variant + GLOWING);
+            } else {
+                colour += light;
             }
         }
         Voxel { material: variant, colour: srgb(colour), normal: Normal::new(look.normal.into()) }
