@@ -20,6 +20,14 @@ from support import COMMAND, QUICK
 ENDLESS = {"size": 256, "samples": 50_000}
 
 
+@pytest.fixture
+def ctrl_c():
+    """A shell starts a background job with the signal ignored, which Python and its children would inherit."""
+    usual = signal.signal(signal.SIGINT, signal.default_int_handler)
+    yield
+    signal.signal(signal.SIGINT, usual)
+
+
 def test_progress_is_told_on_the_calling_thread(ball):
     heard = []
     meshkiln.remesh(ball, **QUICK, progress=lambda *event: heard.append((*event, threading.get_ident())))
@@ -35,14 +43,14 @@ def test_an_exception_from_the_callback_cancels_the_job(ball):
     assert meshkiln.render(ball, size=8).pixels.shape == (8, 8, 4)
 
 
-def test_ctrl_c_stops_a_job_that_has_no_callback(ball):
+def test_ctrl_c_stops_a_job_that_has_no_callback(ball, ctrl_c):
     threading.Timer(0.5, signal.raise_signal, [signal.SIGINT]).start()
     with pytest.raises(KeyboardInterrupt):
         meshkiln.render(ball, "a.png", **ENDLESS)
     assert not list(Path().iterdir())
 
 
-def test_ctrl_c_stops_the_command(kiln):
+def test_ctrl_c_stops_the_command(kiln, ctrl_c):
     with subprocess.Popen([COMMAND, "render", kiln, "-o", "out/", "--samples", "50000"]) as process:
         while not Path("out/meshkiln.jsonl").exists():
             assert process.poll() is None

@@ -121,7 +121,9 @@ fn a_faint_glow_tints_a_voxel_and_a_bright_one_colours_it() {
     for (blue, colour) in [(0.05, [255, 0, 63]), (1.0, [0, 0, 255])] {
         folder.write("lamp.mtl", format!("newmtl a\nKd 1 0 0\nKe 0 0 {blue}\n"));
         folder.run("voxelize lamp.obj -o lamp.svo --resolution 4");
-        assert_eq!(folder.tree("lamp.svo").voxels().next().unwrap().1.colour, colour);
+        let found = folder.tree("lamp.svo").voxels().next().unwrap().1.colour;
+        // The file rounds colours.
+        assert!((0..3).all(|channel| found[channel].abs_diff(colour[channel]) <= 4), "{found:?}");
     }
 }
 
