@@ -46,7 +46,7 @@ def cases(meshkiln: Path, model: Path, synthesis_side: int, folder: Path) -> Ite
     # Not every peer reads every format or compression, so all get a plain copy.
     source, light, example = folder / "source.glb", folder / "light.glb", folder / "example.png"
     run(meshkiln, "convert", model, "-o", source)
-    run(meshkiln, "remesh", source, "-o", light, "--quality=draft", "--texture=256")
+    run(meshkiln, "remesh", source, "-o", light, "--quality=draft", "--texture=256", "--watertight")
     facts = run(meshkiln, "info", source, "--json").report
     low, high = facts["bounds"]
     middle = [(a + b) / 2 for a, b in zip(low, high, strict=True)]
