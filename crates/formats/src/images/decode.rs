@@ -65,6 +65,7 @@ fn undecodable(image: &Image, cause: String) -> ImageError {
 
 fn header_of(bytes: &[u8]) -> Result<ImageHeader, String> {
     if bytes.starts_with(super::ktx2::MAGIC) {
+        let bytes = &*super::ktx2::with_whole_keys(bytes);
         let texture = Transcoder::new(bytes).map_err(basis_cause)?;
         let (width, height) = texture.base_dimensions();
         if !super::ktx2::has_sound_level(bytes, width, height) {
@@ -128,6 +129,7 @@ fn opaque(rgb: &[u8]) -> Vec<[u8; 4]> {
 }
 
 fn transcode(bytes: &[u8]) -> Result<Vec<[u8; 4]>, String> {
+    let bytes = &*super::ktx2::with_whole_keys(bytes);
     let texture = Transcoder::new(bytes).map_err(basis_cause)?;
     texture.transcode(0, TargetFormat::Rgba32, DecodeFlags::NONE).map(into_pixels).map_err(basis_cause)
 }

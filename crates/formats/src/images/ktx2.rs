@@ -2,6 +2,9 @@
 //!
 //! The encoder's bindings only make `.basis` files, so its blocks are moved into a KTX2 container here.
 
+use std::borrow::Cow;
+use std::ops::Range;
+
 use basis_universal::{BasisTextureFormat, ColorSpace, Compressor, CompressorParams, sys};
 use meshkiln_scene::{Pixels, TextureRole};
 
@@ -10,6 +13,18 @@ use super::resize;
 pub(super) const MAGIC: &[u8; 12] = b"\xABKTX 20\xBB\r\n\x1A\n";
 /// Where each level's offset, length and unpacked length are listed, from the largest.
 const LEVEL_TABLE: usize = 80;
+/// Where the offset and the length of the key/value data are.
+const KEYS_AND_VALUES: Range<usize> = 56..64;
+
+/// `file`, without its key/value data if that lacks its last padding, past which the transcoder would read on.
+pub(super) fn with_whole_keys(file: &[u8]) -> Cow<'_, [u8]> {
+    let mut file = Cow::Borrowed(file);
+    let place: Option<[u32; 2]> = file.get(KEYS_AND_VALUES).map(bytemuck::pod_read_unaligned);
+    if place.is_some_and(|[offset, length]| !offset.wrapping_add(length).is_multiple_of(4)) {
+        file.to_mut()[KEYS_AND_VALUES].fill(0);
+    }
+    file
+}
 
 /// Whether the largest level lies within the file, and unpacks to no more than six faces of this size could take.
 /// The transcoder takes these numbers on trust.

@@ -154,3 +154,15 @@ fn a_picture_that_is_encoded_in_many_bands_comes_back_whole() {
         assert!(errors.max().unwrap() <= tolerance);
     }
 }
+
+#[test]
+fn ktx2_keys_without_their_last_padding_change_no_pixel() {
+    let sound = converted(&textured(ramps(8, 8, 255)), TextureFormat::Ktx2).images.remove(0);
+    let ImageData::Encoded(bytes) = &sound.data else { panic!("it was read from a file") };
+    let mut bytes = bytes.to_vec();
+    bytes.resize(bytes.len().next_multiple_of(4), 0);
+    let place = [bytes.len() as u32, 7];
+    bytes[56..64].copy_from_slice(&place.map(u32::to_le_bytes).concat());
+    bytes.extend(b"\x03\0\0\0a\0b");
+    assert!(decode_image(&encoded(bytes)).unwrap() == decode_image(&sound).unwrap());
+}
