@@ -4,7 +4,7 @@ use std::fmt::Display;
 
 use rayon::prelude::*;
 
-use crate::{Error, Primitive, Property, Scene};
+use crate::{AlphaMode, Camera, Error, Light, LightKind, Material, Primitive, Projection, Property, Scene};
 
 impl Scene {
     /// Checks that every index is in range, attributes are equally long, numbers are finite, and the
@@ -12,6 +12,7 @@ impl Scene {
     pub fn validate(&self) -> Result<(), Error> {
         self.world_transforms()?;
         for (index, mesh) in self.meshes.iter().enumerate() {
+            check_numbers(format_args!("mesh {index}"), mesh.morph_weights.iter().copied())?;
             for (number, primitive) in mesh.primitives.iter().enumerate() {
                 let place = format_args!("mesh {index}, primitive {number}");
                 check_index(place, "material", primitive.material, self.materials.len())?;
@@ -21,6 +22,13 @@ impl Scene {
         for (index, material) in self.materials.iter().enumerate() {
             let last = material.textures().map(|texture| texture.image).max();
             check_index(format_args!("material {index}"), "image", last, self.images.len())?;
+            check_numbers(format_args!("material {index}"), unbounded_numbers(material))?;
+        }
+        for (index, camera) in self.cameras.iter().enumerate() {
+            check_numbers(format_args!("camera {index}"), camera_numbers(camera))?;
+        }
+        for (index, light) in self.lights.iter().enumerate() {
+            check_numbers(format_args!("light {index}"), light_numbers(light))?;
         }
         for (index, skin) in self.skins.iter().enumerate() {
             let place = format_args!("skin {index}");
@@ -44,6 +52,7 @@ impl Scene {
         check_index(place, "camera", node.camera, self.cameras.len())?;
         check_index(place, "node", node.lods.iter().copied().max(), self.nodes.len())?;
         check_index(place, "light", node.light, self.lights.len())?;
+        check_numbers(place, node.morph_weights.iter().copied())?;
         if !node.instances.iter().chain([&node.transform]).all(|transform| transform.is_finite()) {
             return Err(Error::invalid(place, "has a transform that is NaN or infinite"));
         }
@@ -98,6 +107,30 @@ pub(crate) fn check_index(
         Some(index) => Err(Error::invalid(place, format!("refers to {kind} {index}, but there are {count}"))),
         None => Ok(()),
     }
+}
+
+fn check_numbers(place: impl Display, mut numbers: impl Iterator<Item = f32>) -> Result<(), Error> {
+    let cause = "has a number that is NaN, or too large for 32 bits";
+    if numbers.all(f32::is_finite) { Ok(()) } else { Err(Error::invalid(place, cause)) }
+}
+
+/// Those that have no range which readers and writers hold them to.
+fn unbounded_numbers(material: &Material) -> impl Iterator<Item = f32> {
+    let cutoff = if let AlphaMode::Mask(cutoff) = material.alpha_mode { Some(cutoff) } else { None };
+    material.textures().flat_map(|texture| texture.transform.matrix().to_cols_array()).chain(cutoff)
+}
+
+fn camera_numbers(camera: &Camera) -> impl Iterator<Item = f32> {
+    let lens = match camera.projection {
+        Projection::Perspective { fov, aspect } => [fov, aspect.unwrap_or(1.0)],
+        Projection::Orthographic { half_width, half_height } => [half_width, half_height],
+    };
+    lens.into_iter().chain([camera.near]).chain(camera.far)
+}
+
+fn light_numbers(light: &Light) -> impl Iterator<Item = f32> {
+    let cone = if let LightKind::Spot { inner, outer } = light.kind { [inner, outer] } else { [0.0; 2] };
+    light.colour.to_array().into_iter().chain(cone).chain([light.intensity]).chain(light.range)
 }
 
 /// Work for one thread in the scans below, which run at the speed of memory.

@@ -1,3 +1,4 @@
+use std::collections::HashSet;
 use std::f32::consts::FRAC_PI_4;
 use std::fs::File;
 use std::path::Path;
@@ -19,7 +20,7 @@ use crate::ReadFault;
 use crate::assets::Assets;
 
 /// The extensions that are read, besides those of materials.
-const EXTENSIONS: [&str; 10] = [
+const EXTENSIONS: [&str; 11] = [
     "EXT_mesh_gpu_instancing",
     "EXT_meshopt_compression",
     "EXT_texture_webp",
@@ -30,6 +31,7 @@ const EXTENSIONS: [&str; 10] = [
     "KHR_node_visibility",
     "KHR_texture_basisu",
     "KHR_texture_transform",
+    "MSFT_lod",
 ];
 
 pub(crate) fn read(path: &Path, assets: &mut Assets) -> Result<Scene, ReadFault> {
@@ -122,8 +124,10 @@ fn choose_roots(scene: &mut Scene, document: &Document, assets: &mut Assets) -> 
         scene.nodes =
             (0..scene.meshes.len()).map(|mesh| Node { mesh: Some(mesh), ..Node::default() }).collect();
     }
-    let parents = scene.parents()?;
-    scene.roots = (0..scene.nodes.len()).filter(|&node| parents[node].is_none()).collect();
+    let (parents, lods) =
+        (scene.parents()?, HashSet::<_>::from_iter(scene.nodes.iter().flat_map(|node| &node.lods)));
+    scene.roots =
+        (0..scene.nodes.len()).filter(|node| parents[*node].is_none() && !lods.contains(node)).collect();
     Ok(())
 }
 
@@ -156,6 +160,7 @@ fn read_node(data: &Data, source: &schema::Node) -> Result<Node, ReadFault> {
             .map_or(Ok(Vec::new()), |instancing| read_instances(data, &instancing.attributes))?,
         skin: source.skin,
         morph_weights: source.weights.clone(),
+        lods: source.extensions.lod.ids.clone(),
         camera: source.camera,
         light: source.extensions.punctual.as_ref().map(|punctual| punctual.light),
         extras: extras_text(&source.extras),
@@ -236,7 +241,9 @@ fn read_camera((index, camera): (usize, &schema::Camera)) -> Result<Camera, Read
         (_, Some(lens)) => (lens, Projection::Orthographic { half_width: lens.xmag, half_height: lens.ymag }),
         _ => return Err(ReadFault::malformed(format_args!("camera {index}"), "has no projection")),
     };
-    Ok(Camera { name: camera.name.clone(), projection, near: lens.znear, far: lens.zfar })
+    // Some exporters spell "no far plane" as the largest number that they have.
+    let far = lens.zfar.map(|far| far.min(f32::MAX));
+    Ok(Camera { name: camera.name.clone(), projection, near: lens.znear, far })
 }
 
 fn read_light(light: &schema::Light) -> Light {
@@ -250,6 +257,6 @@ fn read_light(light: &schema::Light) -> Light {
         },
         colour: light.color.map_or(Vec3::ONE, Vec3::from),
         intensity: light.intensity.unwrap_or(1.0),
-        range: light.range,
+        range: light.range.filter(|range| range.is_finite()),
     }
 }

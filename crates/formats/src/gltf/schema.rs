@@ -136,6 +136,14 @@ pub struct NodeExtensions {
     pub instancing: Option<Instancing>,
     #[serde(rename = "KHR_node_visibility")]
     pub visibility: Visibility,
+    #[serde(rename = "MSFT_lod")]
+    pub lod: Lod,
+}
+
+#[derive(Default, Deserialize)]
+#[serde(default)]
+pub struct Lod {
+    pub ids: Vec<usize>,
 }
 
 #[derive(Default, Deserialize)]

@@ -120,7 +120,7 @@ fn key_times(times: &[f32]) -> Stream<'static> {
     let mut earliest = 0.0;
     let rising = |&time: &f32| {
         let time = time.max(earliest);
-        earliest = time.next_up();
+        earliest = time.next_up().min(f32::MAX);
         time
     };
     let times: Vec<f32> = times.iter().map(rising).collect();

@@ -119,6 +119,16 @@ fn faults_name_their_place() {
         ("/meshes/0/primitives/0/extensions", draco, "damaged Draco data"),
         ("/meshes/0/primitives/0/indices", json!(7), "accessor 7 is used, but there are 2"),
         ("/meshes/0/primitives/0/material", json!(0), "refers to material 0"),
+        ("/meshes/0/weights", json!([1e300]), "mesh 0 has a number that is NaN, or too large"),
+        ("/nodes/0/weights", json!([1e300]), "node 0 has a number"),
+        ("/materials", json!([{ "alphaMode": "MASK", "alphaCutoff": 1e300 }]), "material 0 has a number"),
+        ("/cameras", json!([{ "perspective": { "yfov": 1e300, "znear": 1 } }]), "camera 0 has a number"),
+        (
+            "/extensions",
+            json!({ "KHR_lights_punctual": { "lights": [{ "type": "point", "intensity": 1e300 }] } }),
+            "light 0 has a number",
+        ),
+        ("/nodes/0/extensions", json!({ "MSFT_lod": { "ids": [3] } }), "node 0 refers to node 3"),
         ("/nodes/0/children", json!([0]), "cycle"),
         ("/nodes/0/skin", json!(2), "node 0 refers to skin 2"),
         (

@@ -201,6 +201,10 @@ fn numbers_that_overflow_are_never_written() {
     let mut scene = folder.read("a.obj", "v 1 0 0\nv 0 1 0\nv 0 0 1\nvt 3e38 1\nf 1/1 2/1 3/1\n");
     let copy = folder.round_trip(&scene, "b.glb", &WriteOptions::web());
     assert_eq!(first(&copy).uv_sets[0][0].x, 3e38);
+    let mut adrift = everything();
+    adrift.materials[0].textures_mut().for_each(|texture| texture.transform.offset.x = f32::INFINITY);
+    let error = write(&adrift, &folder.path("b.glb"), &WriteOptions::default()).unwrap_err();
+    assert_says(&error.to_string(), "material 0 has a number");
     for _ in 0..2 {
         scene.add_root("", DAffine3::from_scale(DVec3::splat(1e300)));
         for name in ["b.obj", "b.ply", "b.stl"] {
@@ -208,4 +212,15 @@ fn numbers_that_overflow_are_never_written() {
             assert_says(&error.to_string(), "beyond the range");
         }
     }
+}
+
+#[test]
+fn levels_of_detail_stay_with_their_node() {
+    let mut scene = showing(sheet(3));
+    scene.meshes.push(showing(sheet(1)).meshes.remove(0));
+    scene.nodes.push(meshkiln_scene::Node { mesh: Some(1), ..Default::default() });
+    scene.nodes[0].lods = vec![scene.nodes.len() - 1];
+    let copy = Folder::new().round_trip(&scene, "a.glb", &WriteOptions::web());
+    assert_eq!((&copy.nodes[0].lods, &copy.source.warnings), (&scene.nodes[0].lods, &Vec::new()));
+    assert_eq!(copy.triangle_count(), showing(sheet(3)).triangle_count());
 }
