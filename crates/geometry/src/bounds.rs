@@ -1,4 +1,4 @@
-use glam::{BVec3, Vec3};
+use glam::{BVec3, Vec3, Vec3A};
 
 /// An axis-aligned box.
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -34,7 +34,9 @@ impl Bounds {
     /// Whether the boxes share a point.
     #[inline]
     pub fn touches(self, other: Self) -> bool {
-        self.min.cmple(other.max).all() && other.min.cmple(self.max).all()
+        // One test of all six sides, since no predictor can learn which of them fails.
+        let [min, max, other_min, other_max] = [self.min, self.max, other.min, other.max].map(Vec3A::from);
+        (min.cmple(other_max) & other_min.cmple(max)).all()
     }
 
     /// The lengths of the sides; zero for the empty box.

@@ -24,7 +24,7 @@ pub use clusters::{Weighted, clusters};
 pub use groups::{DisjointSets, Groups};
 pub use health::{Health, Piece, pieces};
 pub use mesh::TriangleMesh;
-pub use normals::corner_normals;
+pub use normals::{corner_normals, vertex_normals};
 pub use overlap::{overlapping_uv_triangles, self_intersecting_triangles};
 pub use progress::{Cancelled, Progress};
 pub use random::{R2_STEP, Random, mix_seed};

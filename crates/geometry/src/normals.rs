@@ -41,3 +41,13 @@ pub fn corner_normals(
     };
     fan_of.into_iter().enumerate().map(usable).collect()
 }
+
+/// A unit normal for each vertex, with no creases: the mean of its triangles' by area, or up if they have none.
+pub fn vertex_normals(positions: &[Vec3], triangles: &[[u32; 3]]) -> Vec<Vec3> {
+    let mut sums = vec![Vec3::ZERO; positions.len()];
+    for triangle in triangles {
+        let [a, b, c] = triangle.map(|vertex| positions[vertex as usize]);
+        triangle.iter().for_each(|&vertex| sums[vertex as usize] += (b - a).cross(c - a));
+    }
+    sums.into_iter().map(|sum| sum.normalize_or(Vec3::Y)).collect()
+}

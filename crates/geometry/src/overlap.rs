@@ -2,12 +2,19 @@
 //!
 //! Touching is not overlapping, so neighbours need no special case.
 
-use glam::{Vec2, Vec3};
+use std::sync::atomic::AtomicU8;
+use std::sync::atomic::Ordering::Relaxed;
+
+use glam::{DVec3, Vec2, Vec3, Vec3Swizzles};
 use rayon::prelude::*;
 use robust::{Coord, Coord3D};
 
 use crate::bvh::Bvh;
 use crate::{Bounds, TriangleMesh};
+
+const UNKNOWN: u8 = 0;
+const CLEAR: u8 = 1;
+const OVERLAPPING: u8 = 2;
 
 /// How many triangles pass through another, or share an area with another in one plane.
 pub fn self_intersecting_triangles(mesh: &TriangleMesh) -> usize {
@@ -15,37 +22,75 @@ pub fn self_intersecting_triangles(mesh: &TriangleMesh) -> usize {
         (0..3).any(|axis| turn(along(axis, *a), along(axis, *b), along(axis, *c)) != 0.0)
     };
     let triangles = (0..mesh.triangles.len()).into_par_iter().map(|triangle| mesh.corners(triangle));
-    count_overlapping(
-        &triangles.filter(has_area).collect::<Vec<_>>(),
-        |corners| Bounds::of(*corners),
-        intersect,
-    )
+    let crossing = |own: [Vec3; 3]| {
+        let plane = Plane::new(own);
+        move |other: [Vec3; 3]| intersect(other, plane.heights(other), own)
+    };
+    count_overlapping(triangles.filter(has_area).collect(), |corners| Bounds::of(*corners), crossing)
 }
 
 /// How many triangles share an area of the texture with another.
 pub fn overlapping_uv_triangles(uvs: &[Vec2], triangles: &[[u32; 3]]) -> usize {
     let corners = triangles.par_iter().map(|triangle| triangle.map(|vertex| uvs[vertex as usize]));
     let triangles: Vec<_> = corners.filter(|&[a, b, c]| turn(a, b, c) != 0.0).collect();
-    count_overlapping(&triangles, |corners| Bounds::of(corners.map(|uv| uv.extend(0.0))), share_area)
+    let bounds = |corners: &[Vec2; 3]| Bounds::of(corners.map(|uv| uv.extend(0.0)));
+    count_overlapping(triangles, bounds, |own| move |other| share_area(own, other))
 }
 
 /// Triangles with no area must be left out first: they overlap nothing, yet thousands may lie in one place.
-fn count_overlapping<T: Copy + Sync>(
-    triangles: &[T],
+/// `test_for` a triangle tells whether another overlaps it, which must be so both ways or neither.
+fn count_overlapping<T: Copy + Send + Sync, Test: Fn(T) -> bool>(
+    triangles: Vec<T>,
     bounds: impl Fn(&T) -> Bounds + Sync,
-    overlap: impl Fn(T, T) -> bool + Sync,
+    test_for: impl Fn(T) -> Test + Sync,
 ) -> usize {
-    let bvh = Bvh::new(triangles.len(), 4, |index| bounds(&triangles[index]));
-    let overlaps_any = |&&index: &&u32| {
-        let own = triangles[index as usize];
-        let region = bounds(&own);
-        bvh.any_near(region, |other| {
-            other != index as usize
-                && bounds(&triangles[other]).touches(region)
-                && overlap(own, triangles[other])
-        })
+    let mut bvh = Bvh::new(triangles.len(), 4, |index| bounds(&triangles[index]));
+    let sorted = |&index: &u32| (bounds(&triangles[index as usize]), triangles[index as usize]);
+    let sorted: Vec<_> = bvh.order.par_iter().with_min_len(1024).map(sorted).collect();
+    bvh.order.iter_mut().zip(0..).for_each(|(index, place)| *index = place);
+    // What is known of one triangle spares its neighbours work, and never changes what they find.
+    let verdicts = Vec::from_iter(sorted.iter().map(|_| AtomicU8::new(UNKNOWN)));
+    let overlaps_any = |&index: &usize| {
+        let (region, own) = sorted[index];
+        let overlaps = test_for(own);
+        let is_hit = |other: usize| {
+            let (bounds, triangle) = sorted[other];
+            let is_open = bounds.touches(region) && other != index && verdicts[other].load(Relaxed) != CLEAR;
+            (is_open && overlaps(triangle)).then(|| verdicts[other].store(OVERLAPPING, Relaxed)).is_some()
+        };
+        let found = verdicts[index].load(Relaxed) == OVERLAPPING || bvh.any_near(region, is_hit);
+        verdicts[index].store(if found { OVERLAPPING } else { CLEAR }, Relaxed);
+        found
     };
-    bvh.order.par_iter().filter(overlaps_any).count()
+    (0..sorted.len()).into_par_iter().filter(overlaps_any).count()
+}
+
+/// A triangle's plane, which settles most points with one product, and leaves the rest to the exact predicate.
+struct Plane {
+    corners: [Vec3; 3],
+    normal: DVec3,
+    /// Bounds the rounding of a height, for each unit along each axis.
+    doubt: DVec3,
+}
+
+impl Plane {
+    fn new(corners: [Vec3; 3]) -> Self {
+        let [u, v] = [2, 1].map(|corner| corners[corner].as_dvec3() - corners[0].as_dvec3());
+        let terms = (u.yzx() * v.zxy()).abs() + (u.zxy() * v.yzx()).abs();
+        Self { corners, normal: u.cross(v), doubt: terms * 8.0 * f64::EPSILON }
+    }
+
+    /// Numbers with the signs of [`side`].
+    #[inline]
+    fn heights(&self, points: [Vec3; 3]) -> [f64; 3] {
+        let [a, b, c] = self.corners;
+        let height = |point: Vec3| {
+            let offset = point.as_dvec3() - a.as_dvec3();
+            let (height, doubt) = (self.normal.dot(offset), self.doubt.dot(offset.abs()));
+            if height.abs() > doubt || doubt == 0.0 { height } else { side(a, b, c, point) }
+        };
+        [height(points[0]), height(points[1]), height(points[2])]
+    }
 }
 
 /// `point` as seen along an axis.
@@ -79,15 +124,19 @@ fn share_area(a: [Vec2; 3], b: [Vec2; 3]) -> bool {
     !separates(a, b) && !separates(b, a)
 }
 
-fn intersect(a: [Vec3; 3], b: [Vec3; 3]) -> bool {
-    let heights = a.map(|p| side(b[0], b[1], b[2], p));
+/// `heights` are those of the corners of `a` over `b`.
+#[inline]
+fn intersect(a: [Vec3; 3], heights: [f64; 3], b: [Vec3; 3]) -> bool {
     if heights == [0.0; 3] {
         let axis = (b[1] - b[0]).cross(b[2] - b[0]).abs().max_position();
         let flatten = |point: Vec3| along(axis, point);
         return share_area(a.map(flatten), b.map(flatten));
     }
-    let straddles = heights.iter().any(|&h| h < 0.0) && heights.iter().any(|&h| h > 0.0);
-    straddles && (pierces(a, heights, b) || pierces(b, b.map(|p| side(a[0], a[1], a[2], p)), a))
+    let straddles = |heights: [f64; 3]| heights.iter().any(|&h| h < 0.0) && heights.iter().any(|&h| h > 0.0);
+    straddles(heights) && {
+        let others = Plane::new(a).heights(b);
+        straddles(others) && (pierces(a, heights, b) || pierces(b, others, a))
+    }
 }
 
 /// Whether an edge of `a`, whose corners have `heights` over `b`, passes through the inside of `b`.

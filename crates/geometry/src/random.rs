@@ -3,7 +3,7 @@
 use glam::DVec2;
 
 /// The fractions of its multiples cover the unit square evenly (Roberts' R2 sequence, 2018).
-pub const R2_STEP: DVec2 = DVec2::new(0.754_877_666_2, 0.569_840_291);
+pub const R2_STEP: DVec2 = DVec2::new(0.754_877_666_246_692_7, 0.569_840_290_998_053_2);
 
 /// A stream of random numbers, from its seed: SplitMix64, after Steele, Lea and Flood (2014).
 pub struct Random(pub u64);

@@ -126,6 +126,34 @@ pub fn twins(triangles: &[[u32; 3]], vertex_count: usize) -> Vec<u32> {
     (0..3 * triangles.len() as u32).into_par_iter().with_min_len(SHARE).map(twin).collect()
 }
 
+/// [`twins`], but where several triangles meet on an edge, those that continue each other most smoothly are paired.
+/// Two-sided faces and walls that stand on floors thus stay whole sheets.
+pub fn smoothest_twins(mesh: &TriangleMesh) -> Vec<u32> {
+    const MOST_WAYS: usize = 64;
+    let edges = Edges::new(&mesh.triangles, mesh.positions.len());
+    let normal = |edge: u32| mesh.area_normal(edge as usize / 3).normalize_or_zero();
+    let twin = |edge: u32| match edges.along(edge) {
+        ([_], &[twin]) if twin / 3 != edge / 3 => twin,
+        (with, against) if (2..=MOST_WAYS).contains(&(with.len() * against.len())) => {
+            // Every half-edge here ranks the same pairs alike, so all agree on the outcome.
+            let pair = |a: u32, b: u32| (-normal(a).dot(normal(b)) + 0.0, [a.min(b), a.max(b)]);
+            let mut pairs =
+                Vec::from_iter(with.iter().flat_map(|&a| against.iter().map(move |&b| pair(a, b))));
+            pairs.retain(|&(bend, [a, b])| bend < 0.5 && a / 3 != b / 3);
+            pairs.sort_by(|a, b| a.0.total_cmp(&b.0).then(a.1.cmp(&b.1)));
+            while let Some(&(_, [a, b])) = pairs.first() {
+                if a == edge || b == edge {
+                    return a ^ b ^ edge;
+                }
+                pairs.retain(|(_, pair)| !pair.contains(&a) && !pair.contains(&b));
+            }
+            NONE
+        }
+        _ => NONE,
+    };
+    (0..3 * mesh.triangles.len() as u32).into_par_iter().with_min_len(SHARE).map(twin).collect()
+}
+
 /// Groups corners into fans: runs of triangles around a vertex, linked by the edges that `joins` accepts.
 /// Returns the number of fans and each corner's fan.
 pub fn fans(twins: &[u32], joins: impl Fn(u32, u32) -> bool) -> (usize, Vec<u32>) {

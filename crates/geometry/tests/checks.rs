@@ -104,6 +104,18 @@ fn a_tree_over_lopsided_boxes_stays_shallow() {
 proptest! {
     #![proptest_config(ProptestConfig { rng_seed: prop::test_runner::RngSeed::Fixed(1), cases: 64, ..Default::default() })]
     #[test]
+    fn a_triangle_crosses_in_a_heap_if_it_does_in_a_pair(corners in prop::collection::vec(prop::array::uniform9(0u8..5), 2..40)) {
+        // A coarse lattice, turned, makes many triangles touch or nearly share a plane.
+        let place = |c: &[u8]| glam::Quat::from_rotation_x(0.7) * Vec3::new(c[0].into(), c[1].into(), c[2].into());
+        let positions = Vec::from_iter(corners.as_flattened().chunks(3).map(place));
+        let triangles = (0..corners.len() as u32).map(|index| [0, 1, 2].map(|corner| 3 * index + corner)).collect();
+        let (heap, all) = (TriangleMesh { positions, triangles }, 0..corners.len());
+        let cross = |a: usize, b: usize| a != b && self_intersecting_triangles(&heap.select([a, b].into_iter())) > 0;
+        let crossing = all.clone().filter(|&a| all.clone().any(|b| cross(a, b) || cross(b, a)));
+        prop_assert_eq!(self_intersecting_triangles(&heap), crossing.count());
+    }
+
+    #[test]
     fn the_tree_finds_every_touching_box(corners in prop::collection::vec(prop::array::uniform6(0u8..12), 0..200)) {
         let point = |c: &[u8]| Vec3::new(c[0].into(), c[1].into(), c[2].into());
         let boxes: Vec<_> = corners.iter().map(|c| Bounds::of([point(c), point(c) + point(&c[3..]) / 8.0])).collect();

@@ -1,4 +1,4 @@
-//! The input, welded, cut apart wherever it is not an oriented manifold, and scaled to an area of one.
+//! The input, welded, cut apart into oriented manifolds, and scaled to an area of one.
 
 use glam::{DVec2, Vec3};
 use meshkiln_geometry::{TriangleMesh, topology};
@@ -46,7 +46,7 @@ impl Connected {
         }
         let shape = |triangle: usize| Shape::new(corners_of(triangle).map(|corner| corner * scale));
         let triangles = (0..mesh.triangles.len()).into_par_iter().with_min_len(4096).map(shape).collect();
-        let twins = topology::twins(&mesh.triangles, mesh.positions.len());
+        let twins = topology::smoothest_twins(&mesh);
         let (vertex_count, corners) = topology::fans(&twins, |_, _| true);
         Some(Self { originals, twins, corners, vertex_count, triangles })
     }

@@ -124,3 +124,12 @@ proptest! {
         checked(&mesh, 256, 2);
     }
 }
+
+#[test]
+fn a_sheet_with_faces_on_both_sides_is_two_sheets_and_not_a_heap_of_triangles() {
+    let front = grid(30, 30, |uv| uv.extend(0.1 * (3.0 * uv.x).sin()));
+    let mut both = front.clone();
+    both.triangles.extend(front.triangles.iter().map(|&[a, b, c]| [a, c, b]));
+    let [one, two] = [&front, &both].map(|mesh| checked(mesh, 1024, 2).report.charts);
+    assert!(two <= 3 * one, "{two} charts, and {one} for one side");
+}

@@ -3,6 +3,7 @@
 use std::ops::Range;
 
 use glam::{Vec2, Vec3, Vec4};
+use meshkiln_geometry::vertex_normals;
 
 use super::parts::{Part, Parts};
 
@@ -49,7 +50,9 @@ impl Channels {
     /// The rows of a part's vertices, one after another.
     pub fn rows(&self, all: &Parts, part: &Part) -> Vec<f32> {
         let primitive = &part.primitive;
-        let normals = if primitive.normals.is_empty() { &smooth_normals(part) } else { &primitive.normals };
+        // Stand-ins for a part that is shaded flat, so that its shading counts too.
+        let smooth = || vertex_normals(&primitive.positions, primitive.indices.as_chunks().0);
+        let normals = if primitive.normals.is_empty() { &smooth() } else { &primitive.normals };
         let mut rows = vec![0.0; primitive.positions.len() * self.count()];
         for (vertex, row) in rows.chunks_mut(self.count()).enumerate() {
             normals[vertex].write_to_slice(row);
@@ -79,15 +82,4 @@ fn motion(all: &Parts, part: &Part, vertex: usize) -> Vec3 {
     });
     let scale = all.frame.scale * part.placement.transform.matrix3.determinant().abs().cbrt();
     bent * JOINT_TRAVEL + morphed.sum::<Vec3>() * scale as f32
-}
-
-/// Stand-ins for the normals of a part that is shaded flat, so that its shading counts too.
-fn smooth_normals(part: &Part) -> Vec<Vec3> {
-    let positions = &part.primitive.positions;
-    let mut sums = vec![Vec3::ZERO; positions.len()];
-    for triangle in part.primitive.indices.as_chunks::<3>().0 {
-        let [a, b, c] = triangle.map(|vertex| positions[vertex as usize]);
-        triangle.iter().for_each(|&vertex| sums[vertex as usize] += (b - a).cross(c - a));
-    }
-    sums.into_iter().map(Vec3::normalize_or_zero).collect()
 }

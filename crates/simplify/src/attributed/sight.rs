@@ -3,6 +3,7 @@
 use std::f64::consts::TAU;
 
 use glam::{DVec2, DVec3, Vec3, Vec3A, Vec4};
+use meshkiln_geometry::R2_STEP;
 use meshkiln_kernels::{ALPHA_BLEND, ALPHA_MASK, DOUBLE_SIDED, Hit, MISS, Ray, Surfaces, UNLIT, luminance};
 use meshkiln_scene::FlatMesh;
 use meshkiln_trace::PackedModel;
@@ -15,7 +16,7 @@ const RAYS_A_VIEW: u32 = 512;
 const FIRST_VIEWS: u32 = 64;
 const MOST_VIEWS: u32 = 8192;
 const MOST_LAYERS: usize = 12;
-/// Rays that meet the model, for each triangle of the budget.
+/// Rays that meet the model, for each triangle of a usual budget. A larger one gains little from more.
 const HITS_A_TRIANGLE: f32 = 12.0;
 /// A triangle's own rays count as much as its surroundings' when it is large enough for this many.
 const TRUSTED_HITS: f32 = 4.0;
@@ -55,7 +56,7 @@ impl Sight {
         };
         let mut views = look(0..FIRST_VIEWS);
         let hits_a_view = views.iter().map(Vec::len).sum::<usize>() as f32 / FIRST_VIEWS as f32;
-        let wanted = HITS_A_TRIANGLE * budget.clamp(4_000, 50_000) as f32 / hits_a_view.max(1.0);
+        let wanted = HITS_A_TRIANGLE * budget.clamp(4_000, 10_000) as f32 / hits_a_view.max(1.0);
         views.extend(look(FIRST_VIEWS..(wanted as u32).min(MOST_VIEWS)));
 
         // A surface in the open shows a quarter of its area to the mean view, and each view covers a disc.
@@ -110,7 +111,7 @@ struct Viewer<'a> {
 
 /// Point `index` of a sequence that covers the unit square evenly.
 fn spread(index: u32) -> DVec2 {
-    (DVec2::new(0.754_877_666_246_692_7, 0.569_840_290_998_053_2) * f64::from(index) + 0.5).fract()
+    (R2_STEP * f64::from(index) + 0.5).fract()
 }
 
 impl Viewer<'_> {
