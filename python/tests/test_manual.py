@@ -6,10 +6,8 @@ import shutil
 from pathlib import Path
 
 import meshkiln
-import numpy as np
 import pytest
 import trimesh
-from PIL import Image
 from support import ROOT, command
 
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
@@ -50,20 +48,11 @@ def commands(page):
 
 
 def write_examples_for_synthesis(folder):
-    reeds = np.full((8, 6, 3), 200, np.uint8)
-    reeds[4:, 2], reeds[-1] = (0, 160, 0), (90, 60, 0)
+    shutil.copytree(ROOT / "docs/examples", folder, dirs_exist_ok=True)
     (folder / "samples").mkdir()
-    for name in ("reeds.png", "yard.png", "star.png", "samples/reeds.png"):
-        Image.fromarray(reeds).save(folder / name)
+    for name in ("star.png", "samples/reeds.png"):
+        shutil.copy(folder / "reeds.png", folder / name)
     (folder / "samples.xml").write_text('<samples><overlapping name="reeds" N="3" size="12"/></samples>')
-
-    tiles = ("grass", "road", "bend", "fork", "house")
-    (folder / "lanes").mkdir()
-    for number, tile in enumerate(tiles):
-        Image.new("RGB", (2, 2), (50 * number, 0, 0)).save(folder / f"lanes/{tile}.png")
-    listed = "".join(f'<tile name="{tile}" symmetry="X"/>' for tile in tiles)
-    pairs = "".join(f'<neighbor left="{left}" right="{right}"/>' for left in tiles for right in tiles)
-    (folder / "lanes.xml").write_text(f"<set><tiles>{listed}</tiles><neighbors>{pairs}</neighbors></set>")
 
     layers = "1 1\n1 1\n\n0 0\n0 0\n\n0 0\n0 0\n"
     (folder / "city.txt").write_text(f"x, y, and z extents\n2 2 3\n\n{layers}\n<Objects>\nscene\nground\n$Ground\n#\n")
