@@ -51,13 +51,18 @@ def rows(name: str, values: ArrayLike, *widths: int, count: int | None = None) -
     return array
 
 
+def shares(name: str, array: Array) -> Array:
+    """From 0 to 1. Floats that count to 255 are refused, since clipping would turn them white."""
+    values = finite(name, array, np.float32)
+    if values.size and values.max() > 2:
+        raise InputError(f"{name} are floats up to {values.max()}; give them from 0 to 1, or as integers")
+    return packed(values.clip(0, 1), np.float32)
+
+
 def as_bytes(name: str, array: Array) -> Array:
     """Floats and booleans count from 0 to 1, uint16 to 65,535, and other integers to 255."""
     if array.dtype.kind in "bf":
-        shares = finite(name, array, np.float32)
-        if shares.size and shares.max() > 2:
-            raise InputError(f"{name} are floats up to {shares.max()}; give them from 0 to 1, or as integers")
-        return packed(np.rint(shares.clip(0, 1) * 255), np.uint8)
+        return packed(np.rint(shares(name, array) * 255), np.uint8)
     if (array.dtype.kind, array.itemsize) == ("u", 2):
         return packed(np.rint(array / 257), np.uint8)
     return whole(name, array, 0, 255, np.uint8)

@@ -5,6 +5,7 @@ import io
 import json
 import os
 import warnings
+from collections.abc import Iterator
 from typing import Any
 
 import numpy as np
@@ -13,7 +14,7 @@ from . import _arrays, _native
 from ._errors import FolderError, ModelWarning, OptionError
 from ._labels import Labels
 from ._model import Model
-from ._options import Job, Option, errors_in_python_terms
+from ._options import Job, Option, errors_in_python_terms, in_python_terms
 from ._picture import Picture
 from ._shape import Shape
 from ._types import Report
@@ -44,7 +45,7 @@ def _stand_in(job: Job, option: Option, value: Any) -> tuple[str, object] | None
         return "glb", Model.from_trimesh(value)._native
     if isinstance(value, io.IOBase) or (isinstance(value, bytes) and b"\0" in value):
         raise TypeError(f"`{option.name}` is an open file or its contents; give its path")
-    if option.kind != "path" or option.name in FILES_TO_WRITE or _is_path(value):
+    if (option.kind != "path" and "FILE" not in option.form) or option.name in FILES_TO_WRITE or _is_path(value):
         return None
     if option.name == "environment":
         return "exr", _arrays.radiance(option.name, value.linear if isinstance(value, Picture) else value)
@@ -87,6 +88,10 @@ def _result(results: dict[str, Any], job: Job, values: dict[str, Any], report: R
 
 
 def call(job: Job, values: dict[str, Any]) -> Any:
+    values = {
+        name: list(value) if isinstance(value, Iterator) and not isinstance(value, io.IOBase) else value
+        for name, value in values.items()
+    }
     progress, spelled, inputs = values.get("progress"), dict(values), {}
     for name, value in values.items():
         if name in job.options and value is not None and (stand_in := _stand_in(job, job.options[name], value)):
@@ -106,7 +111,7 @@ def call(job: Job, values: dict[str, Any]) -> Any:
         results = _native.run(job.words(spelled), inputs, keeps, progress)
     report = json.loads(results["report"])
     for warning in results["warnings"]:
-        warnings.warn(warning, ModelWarning, stacklevel=3)
+        warnings.warn(in_python_terms(warning), ModelWarning, stacklevel=3)
     if results["errors"]:
         raise FolderError("\n".join(results["errors"]), report)
     return _result(results, job, values, report) if keeps else report

@@ -12,6 +12,7 @@ from ._errors import InputError
 from ._types import Array, ArrayLike
 
 SLOTS = ("base_colour", "metallic_roughness", "normal", "occlusion", "emissive")
+Wrap = Literal["repeat", "clamp", "mirror"]
 
 
 @dataclass(frozen=True, eq=False)
@@ -23,7 +24,7 @@ class Texture:
     offset: tuple[float, float] = (0.0, 0.0)
     rotation: float = 0.0
     scale: tuple[float, float] = (1.0, 1.0)
-    wrap: tuple[Literal["repeat", "clamp", "mirror"], ...] = ("repeat", "repeat")
+    wrap: Wrap | tuple[Wrap, Wrap] = ("repeat", "repeat")
     nearest: bool = False
 
     def __array__(self, dtype: DTypeLike | None = None, copy: bool | None = None) -> Array:
@@ -75,7 +76,8 @@ def to_native(materials: Sequence[Material], uv_sets: int) -> tuple[list[dict[st
         placing = _arrays.finite(name, np.array([*given.offset, *given.scale, given.rotation]), np.float32).tolist()
         if id(given.pixels) not in images:
             images[id(given.pixels)] = len(images), _arrays.pixels(name, given.pixels)
-        pairs = {"offset": tuple(placing[:2]), "scale": tuple(placing[2:4]), "wrap": tuple(given.wrap)}
+        wrap = (given.wrap, given.wrap) if isinstance(given.wrap, str) else tuple(given.wrap)
+        pairs = {"offset": tuple(placing[:2]), "scale": tuple(placing[2:4]), "wrap": wrap}
         return vars(given) | pairs | {"image": images[id(given.pixels)][0]}
 
     def fields(material: Material) -> dict[str, Any]:

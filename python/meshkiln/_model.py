@@ -63,7 +63,7 @@ class Model(Shape):
             arrays["normals"] = attribute("normals", normals, 3)
         if colours is not None:
             light = _arrays.linear("colours", _arrays.rows("colours", colours, 3, 4, count=count))
-            arrays["colours"] = _arrays.with_alpha(light.clip(0, 1), 1)
+            arrays["colours"] = _arrays.with_alpha(_arrays.shares("colours", light), 1)
         self._native = _native.Model(arrays, *_material.to_native(materials, len(arrays["uv_sets"])))
 
     @staticmethod

@@ -10,7 +10,7 @@ from textwrap import fill
 from typing import Any
 
 from . import _native
-from ._errors import DeviceError, JobError, OptionError, OutOfMemoryError
+from ._errors import DeviceError, InputError, JobError, OptionError, OutOfMemoryError, OutputError
 
 PROGRESS_HELP = "Called with a stage's name and the share of it that is done. An exception from it cancels the job"
 OUTPUT_HELP = ". Without it, the result is returned and nothing is written"
@@ -22,6 +22,7 @@ def in_python_terms(text: str) -> str:
     def renamed(match: re.Match[str]) -> str:
         return f"`{match[1].replace('-', '_')}`"
 
+    text = text.replace("give -o ", "give --output ").replace("<IN>...", "--input").replace("<IN>", "--input")
     return re.sub(r"(?<![\w/`-])'?--([a-z][a-z-]*)(?: \[?<[^>]*>\]?)?'?", renamed, text)
 
 
@@ -29,7 +30,7 @@ def in_python_terms(text: str) -> str:
 def errors_in_python_terms() -> Iterator[None]:
     try:
         yield
-    except (DeviceError, JobError, OptionError, OutOfMemoryError) as error:
+    except (DeviceError, InputError, JobError, OptionError, OutOfMemoryError, OutputError) as error:
         error.args = (in_python_terms(str(error)),)
         raise
 
@@ -55,7 +56,7 @@ class Option:
         """One value as on the command line: (640, 480) is `640x480` for a size, and `640,480` for a point."""
         if isinstance(value, str | bytes | os.PathLike):
             return os.fsdecode(value)
-        if isinstance(value, range):
+        if isinstance(value, range) and value.step == 1:
             return f"{value.start}..{value.stop - 1}"
         if self.kind == "path":
             raise TypeError(f"`{self.name}` must be a path, not {type(value).__name__}")

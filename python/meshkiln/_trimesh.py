@@ -152,6 +152,11 @@ def to_trimesh(model: Model) -> Any:
             mesh.remove_unreferenced_vertices()
         return mesh
 
-    if colours is not None and not has_textures:
+    if model.colours is not None and not has_textures:
+        # trimesh has either vertex colours or a material. Index -1 takes the white at the end.
+        tints = np.array([*(material.base_colour for material in model.materials), (1, 1, 1, 1)], np.float32)
+        tinted = model.colours.copy()
+        tinted[model.faces] = model.colours[model.faces] * tints[model.face_materials, None]
+        colours = _arrays.srgb(tinted)
         return part(None)
     return part(used[0]) if len(used) == 1 else trimesh.util.concatenate([part(index) for index in used])

@@ -231,3 +231,25 @@ def test_a_sprite_may_be_an_array(ball):
     sprite = np.full((4, 4, 4), [255, 255, 255, 77], np.uint8)
     model = meshkiln.stylize(ball, style="quads", count=50, sprite=sprite)
     assert np.array_equal(model.materials[0].base_colour_texture, sprite)
+
+
+def test_trimesh_gets_vertex_colours_times_the_material():
+    model = Model(np.eye(3), [[0, 1, 2]], colours=np.ones((3, 3)), materials=Material(base_colour=(1, 0, 0)))
+    assert model.to_trimesh().visual.vertex_colors.tolist() == [[255, 0, 0, 255]] * 3
+
+
+def test_float_colours_that_count_to_255_are_refused():
+    with pytest.raises(meshkiln.InputError, match="from 0 to 1"):
+        Model(np.eye(3), [[0, 1, 2]], colours=np.full((3, 3), 128.0))
+
+
+def test_one_wrap_serves_both_axes():
+    texture = meshkiln.Texture(np.ones((2, 2)), wrap="clamp")
+    model = Model(np.eye(3), [[0, 1, 2]], uvs=np.eye(3, 2), materials=Material(base_colour_texture=texture))
+    assert model.materials[0].base_colour_texture.wrap == ("clamp", "clamp")
+
+
+def test_a_cage_may_be_arrays():
+    cube = trimesh.creation.box()
+    mesh, cage = (cube.vertices, cube.faces), (cube.vertices * 1.1, cube.faces)
+    assert meshkiln.bake(mesh, mesh, cage=cage, texture=64).report["missed_texels"] == 0

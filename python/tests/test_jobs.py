@@ -3,6 +3,7 @@
 import inspect
 import io
 import json
+import pickle
 import re
 import subprocess
 import sys
@@ -168,3 +169,13 @@ def test_the_command_has_statuses_and_completions():
     ask = 'COMP_WORDS=(meshkiln remesh --tri); COMP_CWORD=2; _meshkiln meshkiln --tri remesh; echo "${COMPREPLY[@]}"'
     offered = subprocess.check_output(["bash"], input=command("completions", "bash").stdout + ask, text=True)
     assert offered.split() == ["--triangles"]
+
+
+def test_a_pickled_model_does_not_replace_its_file_either(ball):
+    ball.save("first.glb")
+    with pytest.raises(meshkiln.OutputError, match="replace"):
+        pickle.loads(pickle.dumps(meshkiln.load("first.glb"))).save("first.glb")
+
+
+def test_a_generator_is_read_once(ball):
+    assert list(meshkiln.render(ball, size=8, samples=1, passes=(name for name in ["depth"])).passes) == ["depth"]

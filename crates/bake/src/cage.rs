@@ -48,17 +48,22 @@ pub fn facets(
     {
         return Err(Error::Cage { cage: cage.triangles.len(), target: mesh.triangles.len() });
     }
-    let (own, reaches) =
-        rayon::join(|| Tracer::new(mesh), || measured_reaches(source, mesh, &triangles, options));
+    let own = || (options.cage.is_none() && options.max_distance.is_none()).then(|| Tracer::new(mesh));
+    let reaches = || match options.max_distance {
+        Some(distance) => vec![distance; triangles.len()],
+        None => measured_reaches(source, mesh, &triangles, options),
+    };
+    let (own, reaches) = rayon::join(own, reaches);
 
     let facet = |(&triangle, reach): (&u32, f32)| {
         let (vertices, corners) =
             (mesh.triangles[triangle as usize].map(|v| v as usize), mesh.corners(triangle as usize));
         let normals = vertices.map(|vertex| target.normals[vertex]);
-        let offset = |corner: usize| match (options.cage, options.max_distance) {
+        let offset = |corner: usize| match (options.cage, &own) {
             (Some(Cage::Mesh(cage)), _) => cage.corners(triangle as usize)[corner] - corners[corner],
-            (Some(Cage::Offset(distance)), _) | (None, Some(distance)) => normals[corner] * distance,
-            (None, None) => {
+            (Some(Cage::Offset(distance)), _) => normals[corner] * distance,
+            (None, None) => normals[corner] * reach,
+            (None, Some(own)) => {
                 let origin = corners[corner] * 0.55 + (corners[0] + corners[1] + corners[2]) * 0.15;
                 let ray = Ray { origin, near: 0.01 * reach, direction: normals[corner], far: 2.0 * reach };
                 normals[corner] * (own.bvh().trace(&ray, CULL).distance / 2.0).max(0.1 * reach)

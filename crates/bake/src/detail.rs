@@ -3,13 +3,16 @@
 //! Three samples in a row tell how far bilinear filtering would miss the middle one. A plain colour or an even
 //! gradient misses by nothing, and can do with few texels.
 
+use std::sync::Arc;
+
 use glam::{Vec2, Vec3, Vec4};
-use meshkiln_geometry::TriangleMesh;
-use meshkiln_kernels::{Encoding, Facets, Texel, Transfer, unpack_bytes};
+use meshkiln_compute::Device;
+use meshkiln_geometry::{TriangleMesh, vertex_normals};
+use meshkiln_kernels::{Texel, unpack_bytes};
 use meshkiln_trace::PackedModel;
 use rayon::prelude::*;
 
-use crate::{Error, Options, Target, cage};
+use crate::{Error, Options, Source, Target, cage};
 
 const ROWS: usize = 24_000;
 /// Samples are as far apart as the texels of a full map of this side.
@@ -20,17 +23,13 @@ const GLARING: f32 = 24.0;
 
 /// For each triangle of `mesh`, which wraps `source`, the mean miss out of 255, if any row fell on it. It needs no
 /// UVs, and runs on the CPU, so that a layout that follows it does not depend on the device.
-pub fn detail(source: &PackedModel, mesh: &TriangleMesh) -> Result<Vec<Option<f32>>, Error> {
-    let mut normals = vec![Vec3::ZERO; mesh.positions.len()];
-    for (triangle, vertices) in mesh.triangles.iter().enumerate() {
-        vertices.iter().for_each(|&vertex| normals[vertex as usize] += mesh.area_normal(triangle));
-    }
-    normals.iter_mut().for_each(|normal| *normal = normal.normalize_or(Vec3::Y));
+pub fn detail(source: &Arc<PackedModel>, mesh: &TriangleMesh) -> Result<Vec<Option<f32>>, Error> {
+    let normals = vertex_normals(&mesh.positions, &mesh.triangles);
     let target = Target { mesh, normals: &normals, tangents: &[], uvs: &[], only: None };
     let facets =
         cage::facets(source.tracer(), &target, &Options { wraps_source: true, ..Options::default() }, None)?;
-    let encoding = Encoding { emissive_scale: 1.0, mode: 0, usual_roughness: Vec2::ZERO };
-    let transfer = Transfer { source: source.surfaces(), target: Facets { facets: &facets }, encoding };
+    let source = Source::new(source.clone(), Device::cpu())?;
+    let transfer = source.transfer(&facets, 0);
     let area = |triangle: usize| mesh.area_normal(triangle).length() / 2.0;
     let step = (0..facets.len()).map(area).sum::<f32>().sqrt() / SIDE;
 

@@ -156,9 +156,15 @@ impl Source {
 
 impl Target<'_> {
     fn check_for_maps(&self, side: u32) -> Result<(), Error> {
-        let vertices = self.mesh.positions.len();
-        if self.uvs.len() != vertices || self.tangents.len() != vertices || !(1..=16_384).contains(&side) {
-            return Err(Error::Target("baking maps needs UVs, tangents and a texture size from 1 to 16,384"));
+        if self.tangents.len() != self.mesh.positions.len() {
+            return Err(Error::Target("baking maps needs a tangent for each vertex"));
+        }
+        self.check_for_texture(side)
+    }
+
+    fn check_for_texture(&self, side: u32) -> Result<(), Error> {
+        if self.uvs.len() != self.mesh.positions.len() || !(1..=16_384).contains(&side) {
+            return Err(Error::Target("baking needs UVs and a texture size from 1 to 16,384"));
         }
         Ok(())
     }

@@ -56,6 +56,7 @@ pub fn bake_light(
     progress: &Progress,
 ) -> Result<Vec<Vec4>, Error> {
     let side = options.rays.texture;
+    target.check_for_texture(side)?;
     let on_skin = Options { cage: Some(Cage::Offset(SKIN)), max_distance: Some(SKIN), ..options.rays };
     let finding = if options.is_on_stage { &on_skin } else { &options.rays };
     let facets = cage::facets(stage.world().tracer(), target, finding, Some(side))?;

@@ -1,6 +1,7 @@
 //! Turns baked planes into a material. A map that is the same everywhere becomes a factor.
 
 use glam::Vec4;
+use meshkiln_geometry::R2_STEP;
 use meshkiln_kernels::SRGB;
 use meshkiln_scene::{Image, Material, Texture};
 use meshkiln_trace::colour_tables;
@@ -8,6 +9,8 @@ use rayon::prelude::*;
 
 use crate::shrink::finished;
 use crate::texels::{Plane, Texels};
+
+const MEAN_SAMPLES: u32 = 4096;
 
 /// A channel that varies by no more than this, out of 255, varies by rounding alone.
 const ROUNDING: u8 = 1;
@@ -116,11 +119,18 @@ impl Plane {
     /// The linear mean of the baked texels, from an even sample of them.
     pub(crate) fn mean(&self, flags: u32) -> Vec4 {
         let tables = colour_tables();
-        let sum = |step: usize| -> Vec4 {
-            let words = self.rgba.iter().step_by(step).map(|&texel| u32::from_le_bytes(texel));
-            words.filter(|&word| word != 0).map(|word| tables.decode(word, flags)).sum()
+        let value = |texel: &[u8; 4]| match u32::from_le_bytes(*texel) {
+            0 => Vec4::ZERO,
+            word => tables.decode(word, flags),
         };
-        let sum = Some(sum((self.rgba.len() >> 12) | 1)).filter(|sum| sum.w > 64.0).unwrap_or_else(|| sum(1));
+        let side = self.rgba.len().isqrt();
+        let sample = |index: u32| {
+            let at = ((R2_STEP * f64::from(index)).fract() * side as f64).as_usizevec2();
+            self.rgba.get(at.y * side + at.x)
+        };
+        let sum =
+            Some((0..MEAN_SAMPLES).filter_map(sample).map(value).sum::<Vec4>()).filter(|sum| sum.w > 64.0);
+        let sum = sum.unwrap_or_else(|| self.rgba.iter().map(value).sum());
         (sum / sum.w.max(1.0)).min(Vec4::ONE).with_w(1.0)
     }
 }

@@ -1,7 +1,7 @@
 //! What the user sees: a progress bar, then a summary, a JSON report or an error.
 
 use std::fmt::Display;
-use std::io::{Write, stderr, stdout};
+use std::io::{self, ErrorKind, Write, stderr, stdout};
 
 use indicatif::{ProgressBar, ProgressStyle};
 use meshkiln::Progress;
@@ -15,9 +15,9 @@ pub struct Console {
     bar: ProgressBar,
 }
 
-/// Prints a line in which text from a model cannot act as terminal commands. A closed pipe is no failure.
-fn print_line(mut stream: impl Write, line: &str) {
-    drop(writeln!(stream, "{}", line.replace(|c: char| c.is_control() && c != '\n', "\u{fffd}")));
+/// Prints a line in which text from a model cannot act as terminal commands.
+fn print_line(mut stream: impl Write, line: &str) -> io::Result<()> {
+    writeln!(stream, "{}", line.replace(|c: char| c.is_control() && c != '\n', "\u{fffd}"))
 }
 
 impl Console {
@@ -37,20 +37,27 @@ impl Console {
         })
     }
 
-    /// Prints the warnings, then the report or the summary.
-    pub fn report(&self, outcome: &Outcome) {
+    /// Prints the warnings, then the report or the summary, and any errors. Returns the exit status.
+    pub fn report(&self, outcome: &Outcome) -> u8 {
         self.bar.finish_and_clear();
-        outcome.warnings.iter().for_each(|warning| print_line(stderr(), &format!("warning: {warning}")));
-        if self.json {
-            drop(writeln!(stdout(), "{}", outcome.json));
-        } else if !self.quiet {
-            outcome.summary.iter().for_each(|line| print_line(stdout(), line));
-        }
+        outcome
+            .warnings
+            .iter()
+            .for_each(|warning| drop(print_line(stderr(), &format!("warning: {warning}"))));
+        let printed = match (self.json, self.quiet) {
+            (true, _) => writeln!(stdout(), "{}", outcome.json),
+            (_, true) => Ok(()),
+            _ => outcome.summary.iter().try_for_each(|line| print_line(stdout(), line)),
+        };
+        // A closed pipe is no failure.
+        let lost = printed.err().filter(|error| error.kind() != ErrorKind::BrokenPipe);
+        let lost = lost.map(|error| format!("standard output cannot be written: {error}"));
+        outcome.errors.iter().chain(&lost).fold(0, |_, error| self.fail(error, 1))
     }
 
     pub fn fail(&self, error: &impl Display, status: u8) -> u8 {
         self.bar.finish_and_clear();
-        print_line(stderr(), &format!("error: {error}"));
+        drop(print_line(stderr(), &format!("error: {error}")));
         status
     }
 }

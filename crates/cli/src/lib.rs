@@ -86,10 +86,7 @@ pub fn run(arguments: impl IntoIterator<Item = OsString>) -> u8 {
     };
     let runtime = cli.runtime.runtime(console.progress());
     match pool.install(|| command.run(&runtime)) {
-        Ok(outcome) => {
-            console.report(&outcome);
-            outcome.errors.iter().fold(0, |_, error| console.fail(error, 1))
-        }
+        Ok(outcome) => console.report(&outcome),
         Err(error) => console.fail(&error, if matches!(error, Error::Option { .. }) { 2 } else { 1 }),
     }
 }

@@ -160,6 +160,7 @@ mod limits {
         write_tetrahedron(&folder, "a.ply", 1.0, 0.0, &[]);
         fs::write(folder.path().join("b.gltf"), "earlier").unwrap();
         assert_fails(under("-f 16", &folder, "stylize a.ply -o b.gltf"), "cannot be written");
+        assert_fails(under("-c 0", &folder, "info a.ply --json >/dev/full"), "standard output");
         // The second level can be written, and the third cannot.
         fs::create_dir(folder.path().join("b_lod2.gltf")).unwrap();
         assert_fails(
@@ -167,10 +168,12 @@ mod limits {
             "b_lod2.gltf",
         );
         fs::remove_dir(folder.path().join("b_lod2.gltf")).unwrap();
-        for (name, number) in [("INT", 2), ("TERM", 15)] {
-            let mut child = under("-c 0", &folder, "render a.ply -o 'b#.png' --turntable 99999 --size 16")
-                .spawn()
-                .unwrap();
+        for (name, number) in [("INT", 2), ("TERM", 15), ("HUP", 1)] {
+            let turntable = under("-c 0", &folder, "render a.ply -o 'b#.png' --turntable 99999 --size 16");
+            // The tests themselves may be run under `nohup`.
+            let mut heeding = Command::new("env");
+            heeding.arg("--default-signal=HUP").arg(turntable.get_program()).args(turntable.get_args());
+            let mut child = heeding.current_dir(&folder).spawn().unwrap();
             while names(&folder).len() < 5 {
                 assert!(child.try_wait().unwrap().is_none());
             }
@@ -185,5 +188,18 @@ mod limits {
             assert_eq!(names(&folder), ["a.ply", "b.gltf"]);
         }
         assert_eq!(fs::read(folder.path().join("b.gltf")).unwrap(), b"earlier");
+    }
+
+    #[test]
+    fn a_command_under_nohup_outlives_its_terminal() {
+        let folder = TempDir::new().unwrap();
+        write_tetrahedron(&folder, "a.ply", 1.0, 0.0, &[]);
+        let arguments = "render a.ply -o 'b#.png' --turntable 40 --size 16 --quiet";
+        let mut child = under("-c 0 && trap '' HUP", &folder, arguments).spawn().unwrap();
+        while names(&folder).len() < 2 {
+            assert!(child.try_wait().unwrap().is_none_or(|status| status.success()));
+        }
+        Command::new("sh").args(["-c", &format!("kill -HUP {}", child.id())]).status().unwrap();
+        assert!(child.wait().unwrap().success() && names(&folder).len() == 41);
     }
 }

@@ -109,3 +109,18 @@ fn one_model_gets_its_own_light_in_a_second_uv_set() {
     assert_eq!(read_environment(&folder.join("lit_lightmap.exr")).unwrap().width, 64);
     run(folder, "bake kiln.glb -o lit.glb --maps normal").code(2);
 }
+
+#[test]
+fn the_summary_names_the_files_and_a_camera_that_gives_the_same_picture() {
+    let folder = folder_with_a_model();
+    let folder = folder.path();
+    let said =
+        |line: &str| String::from_utf8(run(folder, line).success().get_output().stdout.clone()).unwrap();
+    let line = "render kiln.glb --size 48 --samples 4 --sky 1 --device cpu";
+    let first = said(&format!("{line} -o a.png"));
+    let camera = first.lines().find_map(|line| line.strip_prefix("camera: ")).unwrap();
+    said(&format!("{line} -o b.png {camera}"));
+    let [a, b] = ["a.png", "b.png"].map(|name| picture(&folder.join(name)).rgba.into_flattened());
+    assert!(a.iter().zip(&b).map(|(a, b)| usize::from(a.abs_diff(*b))).sum::<usize>() < a.len() / 2);
+    assert!(said(&format!("{line} -o t.exr --turntable 2")).contains("wrote t_0001.exr, t_0002.exr ("));
+}

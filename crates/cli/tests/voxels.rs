@@ -229,6 +229,7 @@ fn mistakes_are_named_and_nothing_is_written() {
     let folder = Folder::new();
     folder.run("voxelize kiln.glb -o a.svo --resolution 20");
     folder.write("cut.svo", &folder.bytes("a.svo")[..500]);
+    folder.write("fine.toml", b"[[object]]\nequation = 'y - 0.1 * sin(9 * x)'\nresolution = 65536");
     for (line, status, cause) in [
         ("voxelize kiln.glb -o b.svo --resolution 65537", 2, "--resolution"),
         ("voxelize kiln.glb -o b.svo --resolution 65536", 2, "surface voxels"),
@@ -236,12 +237,13 @@ fn mistakes_are_named_and_nothing_is_written() {
         ("voxelize --equation x+ -o b.svo", 2, "at its end"),
         ("voxelize a.svo -o a.svo", 1, "replace the input"),
         ("convert kiln.glb -o b.svo", 2, "meshkiln voxelize"),
+        ("convert fine.toml -o b.glb", 1, "fine.toml: there are too many voxels"),
         ("render cut.svo -o b.png", 1, "cut.svo"),
     ] {
         let refusal = folder.try_to(line).code(status);
         assert!(String::from_utf8_lossy(&refusal.get_output().stderr).contains(cause), "{line}");
     }
-    assert_eq!(fs::read_dir(&folder.0).unwrap().count(), 3);
+    assert_eq!(fs::read_dir(&folder.0).unwrap().count(), 4);
 }
 
 #[test]

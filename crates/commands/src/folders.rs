@@ -50,6 +50,11 @@ impl FolderArgs {
         given.into_iter().find(|it| it.1).map_or(Ok(false), |(option, _)| Err(folders_only(option)))
     }
 
+    /// For a job from file to file that has no use for it.
+    pub fn refuse_memory(&self) -> Result<(), Error> {
+        self.memory.map_or(Ok(()), |_| Err(folders_only("memory")))
+    }
+
     pub fn job(&self, job: Job, Files { read, write, .. }: Files) -> FolderJob {
         let usual = FolderJob::new(job);
         let extension = self.format.as_ref().map(|format| format.trim_start_matches('.').to_lowercase());

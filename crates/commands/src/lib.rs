@@ -10,6 +10,7 @@
 //! assert!(error.to_string().contains("absent.glb"));
 //! ```
 
+mod call;
 mod denoise;
 mod files;
 mod folders;
@@ -19,7 +20,9 @@ mod paint;
 mod runtime;
 mod values;
 
+pub use call::{Call, mistake};
 pub use files::TexturedReadArgs;
-pub use jobs::Command;
+pub use jobs::{Command, pinned_cell};
 pub use outcome::Outcome;
 pub use runtime::RuntimeArgs;
+pub use values::point_text;

@@ -1,8 +1,9 @@
-use std::path::Path;
-
 use indicatif::DecimalBytes;
 use meshkiln::{Seconds, Written};
 use serde::Serialize;
+
+/// The most files that a summary names.
+const NAMED: usize = 4;
 
 /// What a finished command has to tell.
 #[derive(Clone, Debug)]
@@ -25,14 +26,13 @@ impl Outcome {
         Self { json, warnings: warnings.to_vec(), errors: Vec::new(), summary, seconds: Seconds::default() }
     }
 
-    /// For a job that wrote `output`, with its size and the times added to `summary`.
-    pub(crate) fn written(
-        written: &Written<impl Serialize>,
-        output: &Path,
-        mut summary: Vec<String>,
-    ) -> Self {
+    /// For a job that wrote files, with their names, their size and the times added to `summary`.
+    pub(crate) fn written(written: &Written<impl Serialize>, mut summary: Vec<String>) -> Self {
         let times = written.seconds.0.iter().map(|(stage, seconds)| format!("{stage} {seconds:.2} s"));
-        summary.push(format!("wrote {} ({})", output.display(), DecimalBytes(written.bytes)));
+        let mut names =
+            Vec::from_iter(written.files.iter().take(NAMED).map(|file| file.display().to_string()));
+        names.extend((written.files.len() > NAMED).then(|| format!("{} more", written.files.len() - NAMED)));
+        summary.push(format!("wrote {} ({})", names.join(", "), DecimalBytes(written.bytes)));
         summary.push(times.collect::<Vec<_>>().join(", "));
         Self { seconds: written.seconds.clone(), ..Self::new(written, &written.warnings, summary) }
     }

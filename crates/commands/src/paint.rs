@@ -52,7 +52,7 @@ enum Mode {
     Texture,
     /// Vertex colours
     Vertex,
-    /// Geometry alone
+    /// Geometry alone (remesh only)
     None,
 }
 

@@ -15,9 +15,10 @@ pub fn point(text: &str) -> Result<DVec3, &'static str> {
     three.map(DVec3::from).filter(|point| point.is_finite()).ok_or("expected three numbers, such as -1,2,0.5")
 }
 
-/// What [`point`] reads.
-pub fn point_text(point: [f64; 3]) -> String {
-    point.map(|coordinate| (coordinate as f32).to_string()).join(",")
+/// A point as an option's value, with as many digits as can be seen from `distance`.
+pub fn point_text(point: DVec3, distance: f64) -> String {
+    let digits = (4.0 - distance.log10().floor()).clamp(0.0, 40.0) as usize;
+    point.to_array().map(|coordinate| format!("{coordinate:.digits$}")).join(",")
 }
 
 /// A number with a unit such as `MB` or `GiB`. Without one, it is megabytes.

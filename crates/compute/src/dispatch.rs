@@ -17,13 +17,22 @@ const SMALLEST_TILE: u32 = 1 << 12;
 /// Stays below the 65,535 workgroups that every adapter allows in one dimension.
 const LARGEST_TILE: u32 = 1 << 21;
 
+/// How a picture's run compares with others of its kernel.
+#[derive(Clone, Copy, PartialEq)]
+pub enum Load {
+    /// It is as heavy as any.
+    Full,
+    /// It skips pixels or work, so its speed must not make the dispatches of other runs longer.
+    Partial,
+}
+
 /// What a kernel does for each id.
 #[derive(Clone, Copy, PartialEq)]
 pub enum Work {
     /// Anything.
     Any,
     /// Anything, but much the same as for the ids around it in a picture of this width.
-    Picture(u32),
+    Picture(u32, Load),
     /// Little, so there is no need to time it.
     Light,
 }
@@ -68,7 +77,7 @@ impl Gpu {
             let is_light = work == Work::Light;
             let tile = if is_light { LARGEST_TILE } else { pipeline.tile.load(Ordering::Relaxed) };
             let count = tile.min(ids.end - first);
-            let row = if let Work::Picture(width) = work { width } else { 0 };
+            let row = if let Work::Picture(width, _) = work { width } else { 0 };
             let range = [first, count, first - ids.start, row];
             let range = self.filled_buffer(bytemuck::bytes_of(&range), BufferUsages::UNIFORM)?;
             let mut encoder = self.device.create_command_encoder(&Default::default());
@@ -90,7 +99,8 @@ impl Gpu {
             self.execute(encoder)?;
             if count >= tile / 2 {
                 let fitting = count as f32 * (TILE_SECONDS / start.elapsed().as_secs_f32()).min(8.0);
-                pipeline.tile.store((fitting as u32).clamp(SMALLEST_TILE, LARGEST_TILE), Ordering::Relaxed);
+                let most = if matches!(work, Work::Picture(_, Load::Partial)) { tile } else { LARGEST_TILE };
+                pipeline.tile.store((fitting as u32).clamp(SMALLEST_TILE, most), Ordering::Relaxed);
             }
         }
         self.check()

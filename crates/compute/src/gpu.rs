@@ -1,6 +1,7 @@
 //! A wgpu device: starting it, compiling kernels, and moving data to and from it.
 
 use std::collections::HashMap;
+use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::sync::atomic::AtomicU32;
 use std::sync::{Arc, LazyLock, Mutex, OnceLock, PoisonError, mpsc};
 
@@ -209,9 +210,12 @@ impl Gpu {
     pub fn execute(&self, encoder: wgpu::CommandEncoder) -> Result<(), Error> {
         let submission_index = Some(self.queue.submit([encoder.finish()]));
         self.check()?;
-        self.device
-            .poll(wgpu::PollType::Wait { submission_index, timeout: None })
-            .map_err(|e| self.failed(e))?;
+        // wgpu panics if the device is lost, or out of memory, while it waits.
+        let wait =
+            AssertUnwindSafe(|| self.device.poll(wgpu::PollType::Wait { submission_index, timeout: None }));
+        catch_unwind(wait)
+            .map_err(|_| self.failed("the device was lost"))?
+            .map_err(|error| self.failed(error))?;
         self.check()
     }
 

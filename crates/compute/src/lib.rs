@@ -12,6 +12,7 @@ use std::sync::Arc;
 
 use bytemuck::Pod;
 pub use cpu::with_simd;
+pub use dispatch::Load;
 use dispatch::Work;
 pub use gpu::Gpu;
 use meshkiln_kernels::{Binding, BindingKind, Kernel, Resource, Slot};
@@ -127,11 +128,11 @@ impl Device {
     pub fn rerun<K: Kernel>(
         &self,
         kernel: &K,
-        [width, height]: [u32; 2],
+        ([width, height], load): ([u32; 2], Load),
         resident: &[&Resident],
         outputs: &mut Outputs<K::Output>,
     ) -> Result<(), Error> {
-        self.run_into(kernel, 0..width * height, resident, outputs, Work::Picture(width))
+        self.run_into(kernel, 0..width * height, resident, outputs, Work::Picture(width, load))
     }
 
     /// [`Device::rerun`] for a kernel that does little for each id, as an image filter does. A GPU is not waited

@@ -5,7 +5,7 @@ use meshkiln_scene::{AlphaMode, Material, Primitive, Topology, Wrap};
 
 use crate::placed::Placed;
 use crate::plain::{GREY, plain_material};
-use crate::plain_maps::{base_colour, main_texture};
+use crate::plain_maps::main_texture;
 use crate::{Format, ply};
 
 /// The names of those kinds of thing, for the user.
@@ -43,7 +43,7 @@ pub(crate) fn dropped(placed: &Placed, format: Format) -> Vec<&'static str> {
             }),
         ),
         ("materials other than their colour", ply && any_material(&is_more_than_colour)),
-        ("colour textures", !obj && !keeps_texture && any_material(&|m| base_colour(m).1.is_some())),
+        ("colour textures", !obj && !keeps_texture && any_material(&|m| m.colour().1.is_some())),
         ("occlusion maps", obj && any_material(&|m| m.occlusion_texture.is_some())),
         ("material extensions", obj && any_material(&is_beyond_mtl)),
         ("some textures' own placement", obj && any_material(&has_own_placements)),

@@ -3,7 +3,7 @@
 use std::collections::HashMap;
 use std::sync::Arc;
 
-use glam::{Vec3, Vec4};
+use glam::Vec3;
 use meshkiln_scene::{Image, ImageData, Material, Pixels, Scene, Texture, TextureRole};
 
 use crate::images::{Encoding, ImageUse, encode_image};
@@ -11,17 +11,9 @@ use crate::output::Output;
 use crate::values::{linear_to_srgb, srgb_to_linear, to_byte};
 use crate::{WriteFault, decode_image};
 
-/// The colour and colour texture of either kind of material.
-pub(crate) fn base_colour(material: &Material) -> (Vec4, Option<Texture>) {
-    match &material.specular_glossiness {
-        Some(older) => (older.diffuse, older.diffuse_texture),
-        None => (material.base_colour, material.base_colour_texture),
-    }
-}
-
 /// The texture whose UVs are kept where there is room for only one set.
 pub(crate) fn main_texture(material: &Material) -> Option<Texture> {
-    base_colour(material).1.or(material.textures().next().copied())
+    material.colour().1.or(material.textures().next().copied())
 }
 
 /// What is done to an image. Factors are kept as bits, to be compared.

@@ -65,6 +65,16 @@ pub struct WriteReport {
     pub dropped: Vec<&'static str>,
 }
 
+impl std::iter::Sum for WriteReport {
+    fn sum<I: Iterator<Item = Self>>(reports: I) -> Self {
+        reports.fold(Self::default(), |mut all, report| {
+            all.files.extend(report.files);
+            all.dropped.extend(report.dropped);
+            Self { bytes: all.bytes + report.bytes, ..all }
+        })
+    }
+}
+
 /// Writes a scene in the format that the extension names. A failure leaves nothing behind.
 ///
 /// Files that go beside the model are named after it: `a.bin`, `a.mtl`, `a_0.png` and so on.

@@ -84,6 +84,9 @@ pub enum Error {
         /// What the system has, in bytes.
         free: u64,
     },
+    /// Voxels were to be converted as they are, and are too many.
+    #[error("there are too many voxels to hold at once; run `meshkiln voxelize` with a lower --resolution")]
+    TooManyVoxels,
     /// The result failed the check of its guarantees, which is a fault in meshkiln.
     #[error("the result has {0}, so it was not kept; please report this, and try another --resolution")]
     Guarantee(String),

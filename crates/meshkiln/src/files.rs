@@ -32,7 +32,10 @@ pub struct Written<R> {
     /// The job's own report.
     #[serde(flatten)]
     pub report: R,
-    /// The size of the files that were written.
+    /// The files that were written, with the main one first.
+    #[serde(skip)]
+    pub files: Vec<PathBuf>,
+    /// Their size.
     pub bytes: u64,
     /// What was left out or mended on reading, and what the output's format could not hold.
     pub warnings: Vec<String>,
@@ -105,6 +108,13 @@ impl Files {
             ));
         }
         seconds.add("total", start.elapsed().as_secs_f64());
-        Ok(Written { report, bytes: written.bytes, warnings, seconds, inputs: write.inputs })
+        Ok(Written {
+            report,
+            files: written.files,
+            bytes: written.bytes,
+            warnings,
+            seconds,
+            inputs: write.inputs,
+        })
     }
 }

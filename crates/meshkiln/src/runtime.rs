@@ -1,6 +1,6 @@
 //! Where jobs run, and who hears of their progress.
 
-use std::sync::{Arc, OnceLock};
+use std::sync::{Arc, Mutex, OnceLock, PoisonError};
 use std::thread::JoinHandle;
 
 use meshkiln_compute::{self as compute, Device, GpuOptions};
@@ -34,14 +34,41 @@ pub struct Runtime {
     /// Seeds the jobs that make random choices.
     pub seed: u64,
     choice: DeviceChoice,
-    gpu: Arc<OnceLock<Result<Device, compute::Error>>>,
+    /// Whether even a small job is worth the GPU.
+    is_eager: bool,
+    gpu: Arc<SharedGpu>,
     starting: OnceLock<JoinHandle<()>>,
+}
+
+#[derive(Default)]
+struct SharedGpu(Mutex<Option<Result<Device, compute::Error>>>);
+
+impl SharedGpu {
+    /// Opens the GPU at first, and again once it has failed, so that one job's failure does not pass to the next.
+    fn get(&self, options: GpuOptions) -> Result<Device, compute::Error> {
+        let mut held = self.0.lock().unwrap_or_else(PoisonError::into_inner);
+        held.take_if(|opened| opened.iter().filter_map(Device::as_gpu).any(|gpu| gpu.check().is_err()));
+        held.get_or_insert_with(|| Device::gpu(options)).clone()
+    }
 }
 
 impl Runtime {
     /// A runtime that works on this device.
     pub fn new(device: DeviceChoice, progress: Progress) -> Self {
-        Self { progress, seed: 0, choice: device, gpu: Arc::default(), starting: OnceLock::new() }
+        Self {
+            progress,
+            seed: 0,
+            choice: device,
+            is_eager: false,
+            gpu: Arc::default(),
+            starting: OnceLock::new(),
+        }
+    }
+
+    /// A runtime that takes every job to a GPU that is open already, and to the CPU if that cannot do it.
+    pub fn preferring(gpu: Device, progress: Progress) -> Self {
+        let gpu = Arc::new(SharedGpu(Mutex::new(Some(Ok(gpu)))));
+        Self { progress, seed: 0, choice: DeviceChoice::Auto, is_eager: true, gpu, starting: OnceLock::new() }
     }
 
     /// A runtime with the same GPU and seed, for a job that reports to `progress`.
@@ -50,6 +77,7 @@ impl Runtime {
             progress,
             seed: self.seed,
             choice: self.choice,
+            is_eager: self.is_eager,
             gpu: self.gpu.clone(),
             starting: OnceLock::new(),
         }
@@ -62,8 +90,9 @@ impl Runtime {
 
     /// How to open the GPU, if a job of this many samples should use one.
     fn gpu_options(&self, samples: u64) -> Option<GpuOptions> {
-        let is_worth_it =
-            self.starting.get().is_some() || samples / rayon::current_num_threads() as u64 >= WORTH_A_GPU;
+        let is_worth_it = self.is_eager
+            || self.starting.get().is_some()
+            || samples / rayon::current_num_threads() as u64 >= WORTH_A_GPU;
         let wanted = self.choice == DeviceChoice::Gpu || (self.choice == DeviceChoice::Auto && is_worth_it);
         wanted.then_some(GpuOptions { allow_software: self.choice == DeviceChoice::Gpu, binding_limit: None })
     }
@@ -76,7 +105,7 @@ impl Runtime {
     ) {
         let (Some(options), gpu) = (self.gpu_options(samples), self.gpu.clone()) else { return };
         // A failure here comes up again, and is reported, when the device is used.
-        let start = move || drop(gpu.get_or_init(|| Device::gpu(options)).as_ref().map(compile));
+        let start = move || drop(gpu.get(options).as_ref().map(compile));
         self.starting.get_or_init(|| std::thread::spawn(start));
     }
 
@@ -87,8 +116,7 @@ impl Runtime {
         mut job: impl FnMut(Device) -> Result<T, Error>,
     ) -> Result<T, Error> {
         let Some(options) = self.gpu_options(samples) else { return job(Device::cpu()) };
-        let gpu = self.gpu.get_or_init(|| Device::gpu(options)).clone();
-        match gpu.map_err(Into::into).and_then(&mut job) {
+        match self.gpu.get(options).map_err(Into::into).and_then(&mut job) {
             Err(Error::Device(_)) if self.choice == DeviceChoice::Auto => job(Device::cpu()),
             result => result,
         }

@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use meshkiln_scene::{FlatMesh, Material, Scene, SpecularGlossiness};
+use meshkiln_scene::{FlatMesh, Material, Scene};
 use meshkiln_trace::{PackedModel, Tracer, images_used, is_see_through};
 
 use crate::Error;
@@ -45,10 +45,7 @@ impl<'a> Source<'a> {
     /// Forgets everything about the materials that does not decide the model's shape.
     pub fn keep_only_alpha(&mut self) {
         for material in &mut self.materials {
-            let (base_colour, texture) = match material.specular_glossiness {
-                Some(SpecularGlossiness { diffuse, diffuse_texture, .. }) => (diffuse, diffuse_texture),
-                None => (material.base_colour, material.base_colour_texture),
-            };
+            let (base_colour, texture) = material.colour();
             let base_colour_texture = texture.filter(|_| is_see_through(material));
             *material = Material {
                 base_colour,

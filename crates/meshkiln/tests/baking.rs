@@ -284,6 +284,7 @@ fn specular_glossiness_becomes_metal_and_roughness() {
         (convert(Vec3::ZERO, Vec3::new(1.0, 0.7, 0.3)), convert(Vec3::X * 0.5, Vec3::splat(0.04)));
     assert_near(factor(&gold), [1.0, 0.7, 0.3], 0.006);
     assert_near(factor(&plastic), [0.5, 0.0, 0.0], 0.006);
+    assert_near(factor(&convert(Vec3::new(0.01, 0.03, 0.5), Vec3::ZERO)), [0.01, 0.03, 0.5], 0.004);
     assert_near(
         Vec3::new(gold.materials[0].metallic, plastic.materials[0].metallic, gold.materials[0].roughness),
         [1.0, 0.0, 0.2],
@@ -358,4 +359,31 @@ fn a_cut_out_shapes_a_watertight_result() {
         shown.map_or(factor(&result).x < 0.01, |shown| shown.rgba.iter().all(|texel| texel[0] < 8)),
         "a fringe"
     );
+}
+
+#[test]
+fn uvs_that_tile_or_have_no_area_give_way_to_an_atlas() {
+    let high = scene(vec![(square(0.01), textured(Texture::default()))], vec![quadrants()]);
+    for (scale, is_unwrapped) in [(1.0, false), (0.0, true), (3.0, true), (40.0, true)] {
+        let mut low = primitive(&grid(8, 8, |uv| uv.extend(0.0)));
+        low.uv_sets = vec![low.positions.iter().map(|position| position.truncate() * scale).collect()];
+        let options = BakeOptions { paint: paint(), ..Default::default() };
+        let (result, report) = bake(&high, &bare(low), &options, &cpu()).unwrap();
+        assert_eq!(report.atlas.is_some(), is_unwrapped, "{scale}");
+        let baked = &result.meshes[0].primitives[0];
+        for (place, colour) in [((0.25, 0.75), RED), ((0.75, 0.75), GREEN), ((0.25, 0.25), BLUE)] {
+            let vertex = baked.positions.iter().position(|at| at.truncate() == place.into()).unwrap();
+            let uv = baked.uv_sets[0][vertex];
+            assert_near(colour_at(&result, uv.x, uv.y), [0, 1, 2].map(|i| colour[i].into()), 2.0);
+        }
+    }
+}
+
+#[test]
+fn the_factor_for_a_map_that_is_left_out_is_its_mean_all_over() {
+    let diagonal = image(64, |x, y| if x.abs_diff(y) < 3 { RED } else { BLUE });
+    let high = scene(vec![(square(0.01), textured(Texture::default()))], vec![diagonal]);
+    let maps = Maps { colour: false, normal: true, ..Maps::COLOUR };
+    let result = baked_with(&high, square(0.0), PaintOptions { texture: 2048, maps, ..paint() });
+    assert_near(factor(&result), [0.077, 0.0, 0.923], 0.01);
 }

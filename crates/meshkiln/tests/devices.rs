@@ -9,7 +9,7 @@ use meshkiln::formats::decode_image;
 use meshkiln::scene::{Image, Material, Texture};
 use meshkiln::stages::compute::{self, Device, GpuOptions};
 use meshkiln::stages::{bake, trace};
-use meshkiln::{DeviceChoice, Paint, Progress, RemeshOptions, Runtime, Scene, remesh};
+use meshkiln::{DeviceChoice, Paint, Progress, RemeshOptions, RenderOptions, Runtime, Scene, remesh, render};
 
 /// The stated tolerance: in each map, at most one texel in a thousand is off by more than 2 out of 255.
 fn assert_agree(on_cpu: &[Image], on_gpu: &[Image]) {
@@ -85,8 +85,48 @@ fn textures_span_the_bindings_of_a_small_gpu_until_they_cannot() {
         let options = bake::Options { texture: 250, ..Default::default() };
         bake::bake(&bake::Source::new(model.clone(), device)?, &target, &options, &Progress::none())
     };
-    let gpu =
-        |limit: u64| Device::gpu(GpuOptions { allow_software: true, binding_limit: Some(limit) }).unwrap();
+    let gpu = |limit: u64| software_gpu(Some(limit));
     assert_agree(&run(Device::cpu()).unwrap().images, &run(gpu(1 << 20)).unwrap().images);
     assert!(matches!(run(gpu(1 << 19)), Err(bake::Error::Device(compute::Error::TooLarge { .. }))));
+}
+
+fn software_gpu(binding_limit: Option<u64>) -> Device {
+    Device::gpu(GpuOptions { allow_software: true, binding_limit }).unwrap()
+}
+
+/// A runtime whose GPU is lost once `stage` is this far.
+fn losing_its_gpu(stage: &'static str, share: f32) -> Runtime {
+    let gpu = software_gpu(None);
+    let device = gpu.as_gpu().unwrap().device.clone();
+    let lose = move |name: &'static str, done: f32| {
+        if name == stage && done >= share {
+            device.destroy();
+        }
+    };
+    Runtime::preferring(gpu, Progress::new(lose))
+}
+
+#[test]
+#[ignore = "needs a Vulkan driver"]
+fn the_cpu_takes_over_from_a_gpu_that_is_lost_or_too_small() {
+    let mut options = RemeshOptions { triangles: Some(300), resolution: Some(32), ..Default::default() };
+    options.paint.texture = 256;
+    let expected = remesh(&meshkiln::sample(), &options, &cpu()).unwrap().0;
+    for runtime in
+        [losing_its_gpu("bake", 0.0), Runtime::preferring(software_gpu(Some(1 << 16)), Progress::none())]
+    {
+        let (result, report) = remesh(&meshkiln::sample(), &options, &runtime).unwrap();
+        assert!(result == expected && report.paint.device == "CPU");
+    }
+}
+
+#[test]
+#[ignore = "needs a Vulkan driver"]
+fn a_turntable_goes_on_from_the_frame_in_which_its_gpu_is_lost() {
+    let mut options = RenderOptions { size: Some([16; 2].into()), turntable: Some(4), ..Default::default() };
+    (options.denoise.spatial, options.denoise.temporal) = (false, false);
+    let expected = render(&bare(square(0.0)), &options, &cpu()).unwrap().0;
+    let (frames, report) = render(&bare(square(0.0)), &options, &losing_its_gpu("render", 0.55)).unwrap();
+    assert_eq!(Vec::from_iter(frames.iter().map(|frame| frame.index)), [0, 1, 2, 3]);
+    assert!(frames[2..] == expected[2..] && report.device == "CPU");
 }

@@ -280,6 +280,17 @@ fn specks_go_unless_they_are_kept() {
 }
 
 #[test]
+fn an_open_result_owns_up_to_the_triangles_that_a_tiny_budget_costs() {
+    let tile = |index: u32| shapes::grid(1, 1, move |uv| (uv + Vec2::X * 1.5 * index as f32).extend(0.0));
+    let tiles = scene((0..9).map(|index| (tile(index), matte(0.5))));
+    let (_, report) = remesh(&tiles, &RemeshOptions { open: true, ..options(4) });
+    assert!(
+        report.triangles <= 4 && report.pieces + report.pieces_dropped + report.triangles_dropped >= 9,
+        "{report:?}"
+    );
+}
+
+#[test]
 fn open_terrain_stays_single_sided() {
     let terrain =
         shapes::grid(80, 80, |uv| Vec3::new(uv.x, 0.1 * (uv.x * 7.0).sin() * (uv.y * 5.0).cos(), -uv.y));

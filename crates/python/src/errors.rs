@@ -31,7 +31,7 @@ pub fn raised(error: impl Into<Error>) -> PyErr {
         }
         Error::Write(_) => OutputError::new_err(message),
         Error::Device(_) => DeviceError::new_err(message),
-        Error::Memory { .. } => OutOfMemoryError::new_err(message),
+        Error::Memory { .. } | Error::TooManyVoxels => OutOfMemoryError::new_err(message),
         _ => JobError::new_err(message),
     }
 }

@@ -5,12 +5,13 @@ use std::ffi::OsString;
 use std::path::PathBuf;
 
 use meshkiln::folders::{self, FolderReport, LOG_NAME, Row, Status};
+use meshkiln_commands::Call;
 use meshkiln_commands::RuntimeArgs;
 use pyo3::exceptions::PyValueError;
 use pyo3::prelude::*;
 
 use crate::errors::{OptionError, OutputError, raised};
-use crate::options::Call;
+use crate::options::parse;
 use crate::worker;
 
 fn json<T>(result: serde_json::Result<T>) -> PyResult<T> {
@@ -35,7 +36,7 @@ impl FolderJob {
     /// Of a command line, whose paths are ignored.
     #[new]
     fn new(py: Python, arguments: Vec<OsString>) -> PyResult<Self> {
-        let Call { command, runtime } = Call::of(arguments)?;
+        let Call { command, runtime } = parse(arguments)?;
         let job = command.folder_job().map_err(raised)?;
         let job = job.ok_or_else(|| OptionError::new_err("`job` must be one that takes folders"))?;
         let key = worker::run(py, runtime, None, |runtime| job.check(runtime).map(|()| job.key(runtime)))?;

@@ -6,12 +6,13 @@ use std::path::PathBuf;
 
 use meshkiln::geometry::Cells;
 use meshkiln::memory::{Held, Kept, Labels, Memory, Pattern};
+use meshkiln_commands::Call;
 use pyo3::buffer::PyBuffer;
 use pyo3::prelude::*;
 
 use crate::arrays::{extents, items, rows, shaped};
 use crate::model::Model;
-use crate::options::Call;
+use crate::options::parse;
 use crate::pictures::{self, Frame};
 use crate::voxels::Voxels;
 use crate::worker;
@@ -81,7 +82,7 @@ pub fn run(
     keeps: bool,
     progress: Option<&Bound<PyAny>>,
 ) -> PyResult<Results> {
-    let Call { command, runtime } = Call::of(arguments)?;
+    let Call { command, runtime } = parse(arguments)?;
     let inputs = inputs.into_iter().map(|(path, input)| Ok((path, input.held(py)?)));
     let memory = Memory::new(inputs.collect::<PyResult<_>>()?, keeps);
     let command = command.with_memory(memory.clone());

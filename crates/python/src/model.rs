@@ -1,5 +1,6 @@
 //! A scene that Python holds.
 
+use std::path::PathBuf;
 use std::sync::Arc;
 
 use meshkiln::formats::{self, ReadOptions, TextureFormat, WriteOptions, decode_image};
@@ -21,8 +22,8 @@ const TEXTURE_FORMATS: [TextureFormat; 7] = {
     [Keep, Light, Png, Jpeg, WebP, Ktx2, Smallest]
 };
 
-/// A GLB file, the loose maps, and how the model is to be written.
-type Pickled<Bytes> = (Bytes, Vec<Map>, bool, bool, Option<usize>);
+/// A GLB file, the loose maps, how the model is to be written, and the files that it must not replace.
+type Pickled<Bytes> = (Bytes, Vec<Map>, bool, bool, Option<usize>, Vec<PathBuf>);
 
 #[pyclass(frozen, module = "meshkiln._native")]
 pub struct Model(pub Arc<memory::Model>);
@@ -77,19 +78,22 @@ impl Model {
         let path = folder.path().join("model.glb");
         run_plain(py, || Ok(formats::write(&self.0.scene, &path, &WriteOptions::default())?))?;
         let textures = TEXTURE_FORMATS.iter().position(|&format| format == write.textures);
-        Ok((std::fs::read(&path)?, self.maps(py)?, write.compress, write.exact_positions, textures))
+        let sources =
+            write.inputs.iter().chain(&self.0.scene.source.files).flat_map(std::path::absolute).collect();
+        Ok((std::fs::read(&path)?, self.maps(py)?, write.compress, write.exact_positions, textures, sources))
     }
 
     #[staticmethod]
     fn unpickled(py: Python, state: Pickled<pyo3::pybacked::PyBackedBytes>) -> PyResult<Self> {
-        let ((glb, maps, compress, exact_positions, textures), folder) = (state, tempfile::tempdir()?);
+        let ((glb, maps, compress, exact_positions, textures, inputs), folder) =
+            (state, tempfile::tempdir()?);
         let path = folder.path().join("model.glb");
         std::fs::write(&path, &*glb)?;
         let mut scene = run_plain(py, || Ok(formats::read(&path, &ReadOptions::default())?))?;
         scene.source = Source::default();
         let textures = textures.and_then(|index| TEXTURE_FORMATS.get(index).copied()).unwrap_or_default();
         let maps = maps.into_iter().map(|map| map.into_loose(py)).collect::<PyResult<_>>()?;
-        let write = WriteOptions { compress, exact_positions, textures, ..WriteOptions::default() };
+        let write = WriteOptions { inputs, compress, exact_positions, textures, ..WriteOptions::default() };
         Ok(Self(memory::Model { scene, maps, write }.into()))
     }
 }

@@ -6,20 +6,11 @@ use std::num::NonZeroU16;
 use std::path::PathBuf;
 use std::sync::{LazyLock, Mutex, MutexGuard, PoisonError};
 
-use clap::{Arg, ArgAction, CommandFactory, FromArgMatches, Parser};
-use meshkiln_commands::{Command, RuntimeArgs};
+use clap::{Arg, ArgAction, CommandFactory, FromArgMatches};
+use meshkiln_commands::{Call, mistake};
 use pyo3::prelude::*;
 
 use crate::errors::OptionError;
-
-#[derive(Parser)]
-#[command(no_binary_name = true, disable_help_flag = true, disable_help_subcommand = true)]
-pub struct Call {
-    #[command(subcommand)]
-    pub command: Command,
-    #[command(flatten)]
-    pub runtime: RuntimeArgs,
-}
 
 fn grammar() -> MutexGuard<'static, clap::Command> {
     static GRAMMAR: LazyLock<Mutex<clap::Command>> = LazyLock::new(|| {
@@ -30,16 +21,11 @@ fn grammar() -> MutexGuard<'static, clap::Command> {
     GRAMMAR.lock().unwrap_or_else(PoisonError::into_inner)
 }
 
-impl Call {
-    /// Parses a job's name and its options, as on the command line.
-    pub fn of(arguments: Vec<OsString>) -> PyResult<Self> {
-        let matches = grammar().try_get_matches_from_mut(arguments);
-        matches.and_then(|mut matches| Self::from_arg_matches_mut(&mut matches)).map_err(|error| {
-            let text = error.to_string();
-            let cause = text.trim_start_matches("error: ").split("\n\n").next().unwrap_or_default();
-            OptionError::new_err(Vec::from_iter(cause.lines().map(str::trim)).join(" "))
-        })
-    }
+/// Parses a job's name and its options, as on the command line.
+pub fn parse(arguments: Vec<OsString>) -> PyResult<Call> {
+    let matches = grammar().try_get_matches_from_mut(arguments);
+    let call = matches.and_then(|mut matches| Call::from_arg_matches_mut(&mut matches));
+    call.map_err(|error| OptionError::new_err(mistake(&error)))
 }
 
 #[derive(IntoPyObject)]

@@ -50,20 +50,23 @@ pub fn reduced_surface(
     let share = SPARE * target.triangles.unwrap_or(0) as f32 / vertices as f32;
     let error =
         (TOLERANCE * grid.voxel * excess.max(1.0)).min(target.error.map_or(f32::MAX, |error| error / 8.0));
-    let reduce = |(contour, slab): (Contour, &Range<usize>)| {
+    let report = |done: usize| progress.report("remesh", 0.1 + 0.9 * done as f32 / slabs.len() as f32);
+    let reduce = |(contour, slab): (Contour, Range<usize>)| {
         let count = contour.samples.len();
         // The triangles along the two faces cannot go, and must not use up the slab's share.
         let floor =
             (share * count as f32) as usize + 3 * (corner_counts[slab.start] + corner_counts[slab.end]);
         let patch = contour.into_surface(projector, fuller_diagonal).reduce(error, floor, target.regularize);
-        progress
-            .report("remesh", 0.1 + 0.9 * done.fetch_add(1, Ordering::Relaxed) as f32 / slabs.len() as f32)?;
+        report(done.fetch_add(1, Ordering::Relaxed))?;
         Ok((slab.start, patch, count))
     };
     let mut reduced = Vec::new();
     for batch in slabs.chunks((slabs.len() * BATCH / vertices.max(1)).max(rayon::current_num_threads())) {
-        let contour = |slab: &Range<usize>| Contour::new(projector, slab.start as u32..slab.end as u32);
-        let mut contours: Vec<_> = batch.par_iter().map(contour).zip(batch).collect();
+        let contour = |slab: &Range<usize>| {
+            report(done.load(Ordering::Relaxed))?;
+            Ok((Contour::new(projector, slab.start as u32..slab.end as u32), slab.clone()))
+        };
+        let mut contours: Vec<_> = batch.par_iter().map(contour).collect::<Result<_, Cancelled>>()?;
         // Largest first, so that the threads end together.
         contours.sort_by_key(|(contour, _)| Reverse(contour.samples.len()));
         reduced.extend(contours.into_iter().par_bridge().map(reduce).collect::<Result<Vec<_>, _>>()?);

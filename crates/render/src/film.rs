@@ -3,11 +3,11 @@
 use std::time::Instant;
 
 use glam::{UVec2, Vec4};
-use meshkiln_compute::{Outputs, Resident};
+use meshkiln_compute::{Load, Outputs, Resident};
 use meshkiln_geometry::Progress;
 use meshkiln_kernels::{
     self as kernels, AFRESH, Camera, CatchShadows, Frame, IsUnsettled, MASKED, Pixel, Quarters, Ray,
-    Settings, Shot, TracePixel, TraceQuarters, Tuning,
+    SURFACES_ONLY, Settings, Shot, TracePixel, TraceQuarters, Tuning,
 };
 use rayon::prelude::*;
 
@@ -119,16 +119,17 @@ impl Film {
             let settings = Settings { samples, flags, ..shot.settings };
             let shot = &Shot { settings, active: self.active.as_input(Shot::ACTIVE, &mut active), ..shot };
             let (view, resident) = (&stage.view(), [&active, stage.resident(), &rays]);
-            let size = shot.camera.size.into();
+            let load = if flags & (MASKED | SURFACES_ONLY) == 0 { Load::Full } else { Load::Partial };
+            let run = (shot.camera.size.into(), load);
             match self.subject {
                 Subject::Scene => {
-                    device.rerun(&TracePixel { stage: view, shot }, size, &resident, &mut self.pixels)
+                    device.rerun(&TracePixel { stage: view, shot }, run, &resident, &mut self.pixels)
                 }
                 Subject::Colour => {
-                    device.rerun(&TraceQuarters { stage: view, shot }, size, &resident, &mut self.quarters)
+                    device.rerun(&TraceQuarters { stage: view, shot }, run, &resident, &mut self.quarters)
                 }
                 Subject::Ground => {
-                    device.rerun(&CatchShadows { stage: view, shot }, size, &resident, &mut self.pixels)
+                    device.rerun(&CatchShadows { stage: view, shot }, run, &resident, &mut self.pixels)
                 }
             }?;
             done += samples;

@@ -94,11 +94,6 @@ impl Stage {
         &self.world
     }
 
-    /// The scene, once the device has let go of it.
-    pub fn into_world(self) -> Arc<PackedWorld> {
-        self.world
-    }
-
     /// Where it is.
     pub fn device(&self) -> &Device {
         &self.device

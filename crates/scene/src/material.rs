@@ -139,6 +139,14 @@ macro_rules! slots {
 }
 
 impl Material {
+    /// The base colour and its texture, or the diffuse ones that take their place.
+    pub fn colour(&self) -> (Vec4, Option<Texture>) {
+        match &self.specular_glossiness {
+            Some(older) => (older.diffuse, older.diffuse_texture),
+            None => (self.base_colour, self.base_colour_texture),
+        }
+    }
+
     /// Every texture that is present.
     pub fn textures(&self) -> impl Iterator<Item = &Texture> {
         self.textures_by_role().map(|(_, texture)| texture)

@@ -117,6 +117,13 @@ impl Posed<'_> {
     #[inline]
     pub fn normal(&self, vertex: usize) -> Vec3 {
         let Some(&normal) = self.primitive.normals.get(vertex) else { return Vec3::ZERO };
+        let is_unturned = self.joints.is_none() && self.transform.matrix3 == DMat3::IDENTITY;
+        if is_unturned
+            && self.primitive.morph_targets.is_empty()
+            && (normal.length_squared() - 1.0).abs() < 4e-7
+        {
+            return normal;
+        }
         // Cofactors rather than the inverse transpose, which a flattening scale does not have.
         let DMat3 { x_axis: x, y_axis: y, z_axis: z } = self.transform_at(vertex).matrix3;
         let cofactors = DMat3::from_cols(y.cross(z), z.cross(x), x.cross(y));

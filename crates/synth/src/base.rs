@@ -3,7 +3,7 @@
 //! Some such solutions are traps: open water that no island may enter, say, so that no block can change
 //! much. Several are therefore found, and the one in which a trial block comes out most varied is taken.
 
-use meshkiln_geometry::Cells;
+use meshkiln_geometry::{Cancelled, Cells};
 use rustc_hash::FxHashSet;
 
 use crate::blocks::solve_block;
@@ -29,7 +29,7 @@ impl Job<'_> {
         problem: &Problem,
         repeating: [bool; 3],
         block: [usize; 3],
-    ) -> Option<Cells<Label>> {
+    ) -> Result<Option<Cells<Label>>, Cancelled> {
         let mut search = Search::new(problem.rules, self.options);
         let (mut best, mut periods) = (None, 0);
         for size in sizes(problem, repeating) {
@@ -37,6 +37,7 @@ impl Job<'_> {
                 problem.resized(size, [0, 1, 2].map(|axis| repeating[axis] || problem.periodic[axis]));
             let (window, mut tried) = (Window::whole(&small), Vec::new());
             for attempt in 0..TRIES {
+                self.progress.report("solve", 0.0)?;
                 let seed = mix_seed(self.options.seed, [size[0] as u64, attempt]);
                 let mut base = Cells::from_fn(size, |_| OPEN);
                 let steps = (self.steps_left() / 4).min(100_000 + 2000 * window.cells() as u64);
@@ -59,7 +60,7 @@ impl Job<'_> {
                 break;
             }
         }
-        best.map(|(_, base)| base)
+        Ok(best.map(|(_, base)| base))
     }
 
     /// How many labels come into cells that change when one block amid `base` is modified.

@@ -43,7 +43,7 @@ pub fn solve_chunk(
             problem.resized(size, endless).check(base).map_err(|_| unfit)?;
             base.clone()
         }
-        None => job.find_base(problem, endless, block).ok_or(Error::Unsuitable(
+        None => job.find_base(problem, endless, block)?.ok_or(Error::Unsuitable(
             "no repeating solution was found for the world to start from; give one with --base",
         ))?,
     };

@@ -28,6 +28,9 @@ pub enum Error {
     /// The output has no cells, or more than [`MAX_CELLS`].
     #[error("the output must have from 1 to 2^31 cells, which is the limit")]
     Size,
+    /// Only blocks were allowed, and no small solution repeats for them to start from.
+    #[error("no repeating solution was found for blocks to start from")]
+    NoBase,
     /// The arguments do not fit each other.
     #[error("{0}")]
     Unsuitable(&'static str),

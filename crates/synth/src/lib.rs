@@ -46,6 +46,6 @@ pub use path::Path;
 pub use patterns::{PatternOptions, Patterns};
 pub use problem::Problem;
 pub use rules::{Rules, Side};
-pub use solve::{Options, Report, Solution, memory_needed, solve, solve_watched};
+pub use solve::{Options, Report, Solution, memory_needed, memory_without_base, solve, solve_watched};
 pub use solver::{Order, Propagator};
 pub use symmetry::{Symmetry, Variant, turned_rules, variant_source};

@@ -35,6 +35,8 @@ pub struct Options {
     pub effort: Option<u64>,
     /// How many snapshots of the solve to keep at most.
     pub frames: usize,
+    /// Fail with [`Error::NoBase`] where a grid that was to be made in blocks would have to be solved as a whole.
+    pub blocks_only: bool,
 }
 
 impl Options {
@@ -74,6 +76,11 @@ pub fn memory_needed(problem: &Problem, options: &Options) -> u64 {
     };
     let per_cell = 4 + 2 * options.frames + if problem.path.is_some() { 32 } else { 0 };
     (searches + problem.cells() * per_cell) as u64
+}
+
+/// How many bytes more it takes if the blocks find nothing to start from, and the grid is solved as a whole.
+pub fn memory_without_base(problem: &Problem, options: &Options) -> u64 {
+    options.block_for(problem).map_or(0, |_| options.search_bytes(problem.rules, problem.size) as u64)
 }
 
 /// What solving took.
@@ -123,8 +130,9 @@ pub fn solve_watched(
     job.film.watcher = Some(watcher);
     let problem = &*problem.without_banned_labels();
     let block = options.block_for(problem);
-    let (mut grid, block) = match block.and_then(|block| job.repeated_base(problem, block)) {
+    let (mut grid, block) = match block.map_or(Ok(None), |block| job.repeated_base(problem, block))? {
         Some(grid) => (grid, block),
+        None if block.is_some() && options.blocks_only => return Err(Error::NoBase),
         None => job.grow(problem, block)?,
     };
     if let Some(block) = block {
@@ -163,9 +171,9 @@ impl<'a> Job<'a> {
         Ok(Solution { frames: self.film.finish(&labels), labels, report: self.report })
     }
 
-    fn repeated_base(&mut self, problem: &Problem, block: [usize; 3]) -> Option<Cells<Label>> {
+    fn repeated_base(&mut self, problem: &Problem, block: [usize; 3]) -> Result<Option<Cells<Label>>, Error> {
         let base = self.find_base(problem, repeating_axes(problem), block)?;
-        Some(Cells::from_fn(problem.size, |cell| *base.wrapped(cell)))
+        Ok(base.map(|base| Cells::from_fn(problem.size, |cell| *base.wrapped(cell))))
     }
 
     /// Solves the grid as a whole, and returns it with the block in which it is still to be modified.
@@ -197,7 +205,7 @@ impl<'a> Job<'a> {
             }
             if lag > STALL
                 && std::mem::take(&mut may_use_base)
-                && let Some(grid) = self.repeated_base(problem, default_block(problem))
+                && let Some(grid) = self.repeated_base(problem, default_block(problem))?
             {
                 self.report.add_work(&search);
                 return Ok((grid, Some(default_block(problem))));

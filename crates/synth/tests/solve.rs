@@ -211,3 +211,14 @@ fn labels_are_drawn_by_weight() {
     let grid = run(&Problem::new(&rules, [100, 100, 1]).unwrap(), Options::default()).unwrap().labels;
     assert!((2350..2650).contains(&grid.values.iter().filter(|&&label| label == 1).count()));
 }
+
+#[test]
+fn blocks_with_nothing_to_start_from_can_be_kept_from_solving_the_whole() {
+    // Labels only rise along x, so no solution repeats.
+    let rising = (0..40).flat_map(|low| (low + 1..40).map(move |high| [low, high])).collect();
+    let rules = rules_of(40, &vec![rising, (0..40).map(|label| [label; 2]).collect()]);
+    let problem = Problem::new(&rules, [12, 12, 1]).unwrap();
+    let options = Options { block: Some([6, 6, 1]), ..Options::default() };
+    assert!(run(&problem, options).is_ok());
+    assert_eq!(run(&problem, Options { blocks_only: true, ..options }), Err(Error::NoBase));
+}

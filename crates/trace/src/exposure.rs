@@ -12,13 +12,9 @@ use crate::Tracer;
 /// Rounds of averaging with the neighbours, which pools their rays.
 const SMOOTHINGS: usize = 3;
 
-/// For each vertex, the cosine-weighted share of directions that escape `mesh`, from `rays` rays.
-pub fn exposure(mesh: &TriangleMesh, rays: u32) -> Vec<f32> {
-    exposure_behind(mesh, None, rays)
-}
-
-/// [`exposure`], where only a quarter of the light passes through `veils`.
-pub fn exposure_behind(mesh: &TriangleMesh, veils: Option<&Tracer>, rays: u32) -> Vec<f32> {
+/// For each vertex, the cosine-weighted share of directions that escape `mesh`, from `rays` rays. Only a quarter of
+/// the light passes through `veils`.
+pub fn exposure(mesh: &TriangleMesh, veils: Option<&Tracer>, rays: u32) -> Vec<f32> {
     let corners = || Groups::by_label(mesh.positions.len(), mesh.triangles.as_flattened());
     let (tracer, corners) = rayon::join(|| Tracer::new(mesh), corners);
     let around = |vertex: usize| corners.of(vertex).iter().map(|&corner| corner as usize / 3);

@@ -15,7 +15,7 @@ mod tracer;
 mod voxel_pool;
 mod world;
 
-pub use exposure::{exposure, exposure_behind};
+pub use exposure::exposure;
 pub use materials::{images_used, is_see_through};
 pub use model::PackedModel;
 pub use outlines::outline_parts;

@@ -17,11 +17,15 @@ pub fn is_see_through(material: &Material) -> bool {
 
 /// The textures that kernels read: base colour, surface, emissive, normal and occlusion.
 fn textures(material: &Material) -> [Option<Texture>; 5] {
-    let (colour, surface) = match &material.specular_glossiness {
-        Some(old) => (old.diffuse_texture, old.specular_glossiness_texture),
-        None => (material.base_colour_texture, material.metallic_roughness_texture),
-    };
-    [colour, surface, material.emissive_texture, material.normal_texture, material.occlusion_texture]
+    let old = material.specular_glossiness.as_ref();
+    let surface = old.map_or(material.metallic_roughness_texture, |old| old.specular_glossiness_texture);
+    [
+        material.colour().1,
+        surface,
+        material.emissive_texture,
+        material.normal_texture,
+        material.occlusion_texture,
+    ]
 }
 
 fn all_textures(material: &Material) -> impl Iterator<Item = Option<Texture>> {
@@ -73,7 +77,7 @@ impl<'a> MaterialPacker<'a> {
             medium: medium(material),
             layers: layers.map(|layer| layer.factor),
             layer_textures,
-            base_colour: old.map_or(material.base_colour, |old| old.diffuse),
+            base_colour: material.colour().0,
             surface: old.map_or(Vec4::new(1.0, material.roughness, material.metallic, 1.0), |old| {
                 old.specular.extend(old.glossiness)
             }),

@@ -53,7 +53,7 @@ pub struct Viewer {
     pub(crate) tasks: Tasks,
     pub(crate) message: Option<Message>,
     /// An export that waits for leave to replace a file.
-    pub(crate) replacing: Option<Line>,
+    pub(crate) replacing: Option<(Line, PathBuf)>,
     pub(crate) dialog: Dialog,
     pub(crate) viewport: Viewport,
     pub(crate) grid: GridView,
@@ -220,13 +220,11 @@ impl Viewer {
     /// Runs the panel's command line, after asking if that would replace a file.
     pub(crate) fn export(&mut self, job: Job) {
         let Some(line) = self.line(job) else { return };
-        let is_input = same_file::is_same_file(&line.input, &line.output).unwrap_or(false);
-        match &line.output {
-            folder if folder.is_dir() || folder.extension().is_none() => {
+        match (&line.output, line.file_in_the_way()) {
+            (folder, _) if folder.is_dir() || folder.extension().is_none() => {
                 self.complain(format!("{}: give the output a file name with an extension", folder.display()));
             }
-            // The command itself refuses to replace an input.
-            output if output.exists() && !is_input => self.replacing = Some(line),
+            (_, Some(file)) => self.replacing = Some((line, file)),
             _ => self.write(line),
         }
     }

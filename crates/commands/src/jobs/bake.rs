@@ -97,6 +97,6 @@ impl Bake {
             });
             summary.push(format!("{}: black is {black} and white {white}", map.name));
         }
-        Ok(Outcome::written(&written, &self.output, summary))
+        Ok(Outcome::written(&written, summary))
     }
 }

@@ -49,7 +49,7 @@ impl Compare {
             line("from B to A", report.b_to_a),
         ];
         Ok(match &self.sheet {
-            Some(sheet) => Outcome::written(&written, sheet, summary),
+            Some(_) => Outcome::written(&written, summary),
             None => Outcome::new(&written, &written.warnings, summary),
         })
     }

@@ -8,7 +8,7 @@ use meshkiln::{ConvertReport, Error, Runtime};
 
 use crate::Outcome;
 use crate::files::FileArgs;
-use crate::folders::{FolderArgs, folders_only};
+use crate::folders::FolderArgs;
 
 #[derive(Args)]
 pub struct Convert {
@@ -33,17 +33,15 @@ impl Convert {
         if self.folders.apply(&self.input, &self.output)? {
             return self.folders.run(&self.folder_job(), &self.input, &self.output, runtime);
         }
-        if self.folders.memory.is_some() {
-            return Err(folders_only("memory"));
-        }
+        self.folders.refuse_memory()?;
         let (files, input) = (self.files.to(self.output.clone()), &self.input[0]);
         if holds_voxels(input) || VoxelFormat::of(&self.output).is_some() {
-            return Ok(super::voxelize::outcome(&files.convert_voxels(input, runtime)?, &self.output));
+            return Ok(super::voxelize::outcome(&files.convert_voxels(input, runtime)?));
         }
         let written = files.convert(input)?;
         let ConvertReport { triangles, materials, textures } = written.report;
         let counts =
             format!("triangles: {}, materials: {materials}, textures: {textures}", HumanCount(triangles));
-        Ok(Outcome::written(&written, &self.output, vec![counts]))
+        Ok(Outcome::written(&written, vec![counts]))
     }
 }

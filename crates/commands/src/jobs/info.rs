@@ -27,7 +27,7 @@ impl ShowInfo {
                 Some(Held::Voxels(tree)) => VoxelInfo::of_tree(tree, tree.header()),
                 _ => meshkiln::voxel_info(&self.input, &options)?,
             };
-            return Ok(Outcome::new(&info, &info.warnings, super::voxelize::facts(&info)));
+            return Ok(Outcome::new(&info, &info.warnings, voxel_facts(&info)));
         }
         let info = match held {
             Some(_) => meshkiln::info(&memory.read(&self.input, &options)?)?,
@@ -40,7 +40,7 @@ impl ShowInfo {
 }
 
 /// A line of the table. Text from the model cannot start another.
-pub fn row(label: &str, value: impl ToString) -> String {
+fn row(label: &str, value: impl ToString) -> String {
     format!("{label:28} {}", value.to_string().replace('\n', " "))
 }
 
@@ -63,7 +63,7 @@ fn counts(info: &Info) -> Vec<String> {
     lines
 }
 
-pub fn bounds([min, max]: [[f64; 3]; 2]) -> [String; 2] {
+fn bounds([min, max]: [[f64; 3]; 2]) -> [String; 2] {
     let size: [f64; 3] = std::array::from_fn(|axis| max[axis] - min[axis]);
     // Four digits of the longest side, however large or small the model is.
     let decimals = (3.0 - size.into_iter().fold(0.0, f64::max).log10().floor()).clamp(0.0, 12.0) as usize;
@@ -124,4 +124,37 @@ fn health(health: &MeshHealth) -> Vec<String> {
     let uvs = health.overlapping_uv_triangles.map(|count| ("triangles overlapping in UV", count));
     let rows = counts.into_iter().chain(uvs).map(|(label, count)| row(label, HumanCount(count as u64)));
     [row("watertight", if health.watertight { "yes" } else { "no" })].into_iter().chain(rows).collect()
+}
+
+fn voxel_facts(info: &VoxelInfo) -> Vec<String> {
+    let mut lines = vec![row("voxels", HumanCount(info.voxels))];
+    match info.size {
+        Some([x, y, z]) => lines.push(row("grid", format!("{x} x {y} x {z}"))),
+        None => {
+            lines.extend([row("voxel objects", info.objects), row("triangles", HumanCount(info.triangles))])
+        }
+    }
+    let stored = info.models.zip(info.stored_voxels);
+    lines.extend(
+        stored.map(|(models, voxels)| {
+            row("stored", format!("{} in {models} models", HumanCount(voxels as u64)))
+        }),
+    );
+    lines.extend(info.voxel_size.map(|side| row("voxel size", side as f32)));
+    lines.extend(bounds(info.bounds));
+    lines.push(row("streams", [&["structure"], &info.streams[..]].concat().join(", ")));
+    lines.push(row("materials", info.materials));
+    let cells = info.cells.iter().enumerate();
+    lines.extend(
+        cells.map(|(level, &count)| row(&format!("cells of level {level}"), HumanCount(count as u64))),
+    );
+    let sizes = ["structure", "materials", "colours", "normals"]
+        .into_iter()
+        .zip(info.stream_bytes.unwrap_or_default());
+    lines.extend(
+        sizes
+            .filter(|it| it.1 > 0)
+            .map(|(name, bytes)| row(&format!("bytes of {name}"), DecimalBytes(bytes))),
+    );
+    lines
 }

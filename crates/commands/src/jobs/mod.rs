@@ -17,6 +17,7 @@ use meshkiln::folders::FolderJob;
 use meshkiln::memory::Memory;
 use meshkiln::{Error, Runtime};
 
+pub use self::synth::pinned_cell;
 use crate::Outcome;
 
 /// A job with its options.

@@ -17,7 +17,7 @@ pub struct Remesh {
     #[arg(value_name = "IN", required_unless_present = "sample")]
     input: Vec<PathBuf>,
     /// Remesh a small, messy, built-in model instead of a file
-    #[arg(long, conflicts_with = "input")]
+    #[arg(long, conflicts_with_all = ["input", "animation"])]
     sample: bool,
     /// The result; its extension chooses the format. Or a folder
     #[arg(long, short, value_name = "OUT")]
@@ -126,16 +126,14 @@ impl Remesh {
         }
         let options = self.options();
         let written = self.files.to(self.output.clone()).remesh_again(remesher, &options, runtime)?;
-        Ok(Outcome::written(&written, &self.output, summary(&written.report, &options)))
+        Ok(Outcome::written(&written, summary(&written.report, &options)))
     }
 
     pub fn run(self, runtime: &Runtime) -> Result<Outcome, Error> {
         if self.folders.apply(&self.input, &self.output)? {
             return self.folders.run(&self.folder_job(), &self.input, &self.output, runtime);
         }
-        if self.folders.memory.is_some() {
-            return Err(folders_only("memory"));
-        }
+        self.folders.refuse_memory()?;
         if self.fail_above.is_some() {
             return Err(folders_only("fail-above"));
         }
@@ -143,16 +141,17 @@ impl Remesh {
         let input = self.input.first().map(PathBuf::as_path);
         if self.lods.is_empty() {
             let written = files.remesh(input, &options, runtime)?;
-            return Ok(Outcome::written(&written, &self.output, summary(&written.report, &options)));
+            return Ok(Outcome::written(&written, summary(&written.report, &options)));
         }
         let written = files.remesh_lods(input, &options, &self.lods, self.msft_lod, runtime)?;
-        let mut lines = summary(&written.report.first, &options);
+        let first = RemeshOptions { triangles: Some(self.lods[0]), ..options };
+        let mut lines = summary(&written.report.first, &first);
         let line = |(level, report): (u32, &RemeshReport)| {
             let maps = if report.shares_maps { "the same maps" } else { "maps" };
             format!("level {level}: {} triangles, {maps} of {}", count(report.triangles), report.texture)
         };
         lines.extend((1..).zip(&written.report.lods).map(line));
-        Ok(Outcome::written(&written, &self.output, lines))
+        Ok(Outcome::written(&written, lines))
     }
 }
 
@@ -187,6 +186,7 @@ fn summary(report: &RemeshReport, options: &RemeshOptions) -> Vec<String> {
             ("tunnels closed", report.tunnels_closed),
             ("thin links cut", report.links_cut),
             ("pieces dropped", report.pieces_dropped),
+            ("triangles dropped", report.triangles_dropped),
         ],
     );
     lines.extend(report.atlas.iter().map(atlas_line).chain(paint_line(&report.paint)));

@@ -203,19 +203,26 @@ impl Render {
 
         let report = &written.report;
         let frames = if report.frames > 1 { format!("{} frames of ", report.frames) } else { String::new() };
+        let ([eye, target], fov) = ([report.eye, report.target].map(DVec3::from), report.fov);
+        let [eye, target] = [eye, target].map(|point| point_text(point, eye.distance(target)));
+        let fov = fov.map_or(String::new(), |fov| format!(" --fov {fov}"));
         let mut summary = vec![
             format!(
                 "{frames}{}x{}, {:.1} samples a pixel, on {}",
                 report.width, report.height, report.samples, report.device
             ),
-            format!("camera: --eye={} --target={}", point_text(report.eye), point_text(report.target)),
+            format!("camera: --eye={eye} --target={target}{fov}"),
         ];
         summary.extend(report.voxels.map(|voxels| {
             let [peak, read, stored] =
                 [voxels.peak_bytes, voxels.read_bytes, voxels.file_bytes].map(DecimalBytes);
-            let files = if stored.0 > 0 { format!(", {read} read of {stored}") } else { String::new() };
+            let files = if stored.0 > 0 {
+                format!("; {read} of reads from files of {stored}")
+            } else {
+                String::new()
+            };
             format!("voxels: {peak} in memory{files}")
         }));
-        Ok(Outcome::written(&written, &self.output, summary))
+        Ok(Outcome::written(&written, summary))
     }
 }

@@ -36,6 +36,6 @@ impl Simplify {
         } else {
             format!("{} -> {} triangles", HumanCount(from), HumanCount(to))
         };
-        Ok(Outcome::written(&written, &self.output, vec![summary]))
+        Ok(Outcome::written(&written, vec![summary]))
     }
 }

@@ -109,7 +109,11 @@ impl Stylize {
         let report = &written.report;
         let mut line = format!("{:?}: {}", options.style, HumanCount(report.elements)).to_lowercase();
         line.extend(report.element_size.map(|size| format!(", each of size {size}")));
-        line.extend(report.eye.map(|eye| format!(", facing --eye={}", values::point_text(eye))));
-        Ok(Outcome::written(&written, &self.output, vec![line]))
+        let eye = report
+            .eye
+            .zip(report.element_size)
+            .map(|(eye, size)| values::point_text(eye.into(), 100.0 * f64::from(size)));
+        line.extend(eye.map(|eye| format!(", facing --eye={eye}")));
+        Ok(Outcome::written(&written, vec![line]))
     }
 }

@@ -108,6 +108,11 @@ struct Single {
     block: Option<Extents>,
 }
 
+/// The cell of one value of `--pin`.
+pub fn pinned_cell(pin: &str) -> Option<[usize; 3]> {
+    values::pin(pin).ok().map(|(cell, _)| cell)
+}
+
 impl Synth {
     pub fn run(self, runtime: &Runtime) -> Result<Outcome, Error> {
         let Self { input, output, single, dialect, order, propagator, effort, memory } = self;
@@ -118,17 +123,23 @@ impl Synth {
             propagator,
             block,
             effort,
-            frames: 0,
+            ..SolverOptions::default()
         };
         let first = output[0].clone();
         let written = if !is_job_file(&input)? {
+            if dialect.is_some() {
+                return Err(Error::Option {
+                    option: "dialect",
+                    cause: "is for job files; leave it out".into(),
+                });
+            }
             let (files, options, request) = single.into_parts(output, solver);
             Files { memory, ..files }.synthesise(&input, &options, request, &runtime.progress)?
         } else if single == Single::default() && output.len() == 1 && !memory.keeps() {
             Files::run_jobs(&input, &first, dialect, (solver, order), &runtime.progress)?
         } else {
             let cause =
-                "must be one folder for a job file, which gives its own sizes, patterns and constraints"
+                "must be one folder for a job file, with no option for sizes, patterns or constraints, since it gives its own"
                     .into();
             return Err(Error::Option { option: "output", cause });
         };
@@ -141,7 +152,7 @@ impl Synth {
             HumanCount(report.labels),
             HumanCount(report.contradictions),
         );
-        Ok(Outcome::written(&written, &first, vec![summary]))
+        Ok(Outcome::written(&written, vec![summary]))
     }
 }
 

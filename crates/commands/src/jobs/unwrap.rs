@@ -30,6 +30,6 @@ impl Unwrap {
             self.files.to(self.output.clone()).unwrap(&self.input, &self.atlas.options(), runtime)?;
         let summary =
             vec![format!("{} triangles", count(written.report.triangles)), atlas_line(&written.report.atlas)];
-        Ok(Outcome::written(&written, &self.output, summary))
+        Ok(Outcome::written(&written, summary))
     }
 }

@@ -1,17 +1,16 @@
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 
 use clap::{Args, ValueEnum};
-use indicatif::{DecimalBytes, HumanCount};
+use indicatif::HumanCount;
 use meshkiln::folders::{FolderJob, Job};
 use meshkiln::formats::voxels::Precision;
 use meshkiln::glam::DVec3;
 use meshkiln::voxel::{Equation, Solid, Streams};
-use meshkiln::{Coverage, Error, Runtime, VoxelInfo, VoxelInput, VoxelizeOptions, VoxelizeReport, Written};
+use meshkiln::{Coverage, Error, Runtime, VoxelInput, VoxelizeOptions, VoxelizeReport, Written};
 
-use super::info::{bounds, row};
 use crate::Outcome;
 use crate::files::FileArgs;
-use crate::folders::{FolderArgs, folders_only};
+use crate::folders::FolderArgs;
 use crate::values;
 
 #[derive(Args)]
@@ -40,7 +39,7 @@ pub struct Voxelize {
     /// Keep colours and normals in an .svo file exactly
     #[arg(long)]
     lossless: bool,
-    /// Bake into the colours a far light from this direction, with its shadows [default: 1,2,1.5]
+    /// Bake into the colours a far light from this direction, with its shadows: --light=X,Y,Z, or --light for 1,2,1.5
     #[arg(long, value_name = "X,Y,Z", value_parser = values::point)]
     #[arg(num_args = 0..=1, default_missing_value = "1,2,1.5")]
     light: Option<DVec3>,
@@ -99,9 +98,7 @@ impl Voxelize {
         if self.folders.apply(&self.input, &self.output)? {
             return self.folders.run(&self.folder_job(), &self.input, &self.output, runtime);
         }
-        if self.folders.memory.is_some() {
-            return Err(folders_only("memory"));
-        }
+        self.folders.refuse_memory()?;
         let (options, precision) = (self.options(), self.precision());
         let corners = [self.min.unwrap_or(Solid::BOUNDS[0]), self.max.unwrap_or(Solid::BOUNDS[1])];
         let input = match self.equation {
@@ -109,47 +106,13 @@ impl Voxelize {
             None => VoxelInput::File(self.input.first().expect("clap asks for one or the other")),
         };
         let written = self.files.to(self.output.clone()).voxelize(input, &options, precision, runtime)?;
-        Ok(outcome(&written, &self.output))
+        Ok(outcome(&written))
     }
 }
 
-pub fn outcome(written: &Written<VoxelizeReport>, output: &Path) -> Outcome {
+pub fn outcome(written: &Written<VoxelizeReport>) -> Outcome {
     let VoxelizeReport { voxels, size: [x, y, z], voxel_size, .. } = written.report;
     let summary =
         format!("voxels: {} in {x} x {y} x {z}, each {} wide", HumanCount(voxels), voxel_size as f32);
-    Outcome::written(written, output, vec![summary])
-}
-
-/// The table that `info` shows for voxels.
-pub fn facts(info: &VoxelInfo) -> Vec<String> {
-    let mut lines = vec![row("voxels", HumanCount(info.voxels))];
-    match info.size {
-        Some([x, y, z]) => lines.push(row("grid", format!("{x} x {y} x {z}"))),
-        None => {
-            lines.extend([row("voxel objects", info.objects), row("triangles", HumanCount(info.triangles))])
-        }
-    }
-    let stored = info.models.zip(info.stored_voxels);
-    lines.extend(
-        stored.map(|(models, voxels)| {
-            row("stored", format!("{} in {models} models", HumanCount(voxels as u64)))
-        }),
-    );
-    lines.extend(info.voxel_size.map(|side| row("voxel size", side as f32)));
-    lines.extend(bounds(info.bounds));
-    lines.push(row("streams", [&["structure"], &info.streams[..]].concat().join(", ")));
-    lines.push(row("materials", info.materials));
-    let cells = info.cells.iter().enumerate();
-    lines.extend(
-        cells.map(|(level, &count)| row(&format!("cells of level {level}"), HumanCount(count as u64))),
-    );
-    let sizes = ["structure", "materials", "colours", "normals"]
-        .into_iter()
-        .zip(info.stream_bytes.unwrap_or_default());
-    lines.extend(
-        sizes
-            .filter(|it| it.1 > 0)
-            .map(|(name, bytes)| row(&format!("bytes of {name}"), DecimalBytes(bytes))),
-    );
-    lines
+    Outcome::written(written, vec![summary])
 }

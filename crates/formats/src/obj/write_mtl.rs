@@ -14,7 +14,7 @@ use crate::images::Encoding;
 use crate::output::Output;
 use crate::placed::Placed;
 use crate::plain::plain_material;
-use crate::plain_maps::{MapWriter, base_colour};
+use crate::plain_maps::MapWriter;
 use crate::text::one_line;
 
 /// For each material that a part has, a name of one word that no other has.
@@ -57,7 +57,7 @@ pub fn write_library(
 }
 
 fn write_factors(out: &mut Vec<u8>, material: &Material) -> Result<(), WriteFault> {
-    let (colour, texture) = base_colour(material);
+    let (colour, texture) = material.colour();
     let older = material.specular_glossiness.as_ref();
     let (metallic, roughness) =
         older.map_or((material.metallic, material.roughness), |older| (0.0, 1.0 - older.glossiness));
@@ -99,7 +99,7 @@ fn write_maps(out: &mut Vec<u8>, material: &Material, maps: &mut MapWriter) -> R
         let clamp = if texture.sampler.wrap == [Wrap::Clamp; 2] { "-clamp on " } else { "" };
         writeln!(out, "{key} {clamp}{file}")
     };
-    if let (colour, Some(texture)) = base_colour(material) {
+    if let (colour, Some(texture)) = material.colour() {
         line("map_Kd", texture, &maps.tinted(texture.image, colour.truncate())?)?;
         match material.alpha_mode {
             AlphaMode::Opaque => {}

@@ -2,21 +2,22 @@
 
 use std::io::{self, Write};
 
-use glam::{Vec2, Vec3, Vec4};
+use glam::{Vec2, Vec3, Vec3A, Vec4};
 use meshkiln_scene::{Material, Texture};
+use meshkiln_voxel::srgb;
 
 use crate::WriteFault;
 use crate::images::Encoding;
 use crate::output::Output;
 use crate::placed::{Placed, PlacedPart, write_each};
-use crate::plain_maps::{MapWriter, base_colour};
+use crate::plain_maps::MapWriter;
 use crate::text::one_line;
-use crate::values::{linear_to_srgb, to_byte};
+use crate::values::to_byte;
 
 /// The one colour texture and its tint, if every part has the same.
 pub(crate) fn sole_texture(placed: &Placed) -> Option<(Texture, Vec4)> {
     let of = |part: &PlacedPart| {
-        let (tint, texture) = base_colour(part.material?);
+        let (tint, texture) = part.material?.colour();
         Some((texture?, tint))
     };
     let (texture, tint) = of(placed.parts.first()?)?;
@@ -44,7 +45,7 @@ pub(crate) fn write(placed: &Placed, encoding: Encoding, output: &mut Output) ->
         .map(|(texture, tint)| maps.tinted(texture.image, tint.truncate()))
         .transpose()?;
     let colour_of =
-        |part: &PlacedPart| part.material.map_or(Vec4::ONE, |material: &Material| base_colour(material).0);
+        |part: &PlacedPart| part.material.map_or(Vec4::ONE, |material: &Material| material.colour().0);
     let is_coloured =
         |part: &PlacedPart| !part.primitive().colours.is_empty() || colour_of(part) != Vec4::ONE;
     let columns = Columns {
@@ -114,7 +115,8 @@ impl Columns {
         }
         if self.colours {
             let colour = part.primitive().colours.get(vertex).map_or(tint, |&colour| colour * tint);
-            out.extend(colour.truncate().map(linear_to_srgb).extend(colour.w).to_array().map(to_byte));
+            let [red, green, blue] = srgb(Vec3A::from_vec4(colour));
+            out.write_all(&[red, green, blue, to_byte(colour.w)])?;
         }
         Ok(())
     }

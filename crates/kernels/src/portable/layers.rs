@@ -2,7 +2,8 @@
 
 use glam::{Vec2, Vec3A, Vec4};
 
-use super::material::{LAYER_COUNT, LAYERED};
+use super::ggx::schlick;
+use super::material::{DIELECTRIC_SPECULAR, LAYER_COUNT, LAYERED, UNLIT};
 use super::surface::{Place, Surfaces};
 
 /// In [`Material::layers`](crate::Material::layers): the strength of a dielectric's reflection, in w.
@@ -70,6 +71,18 @@ impl Layers {
 }
 
 impl Surfaces<'_> {
+    /// What gets through the clearcoat of [`Surfaces::emission`], at this cosine to the surface's normal.
+    #[inline(always)]
+    pub fn emission_at(&self, place: &mut Place, colour: Vec4, cosine: f32) -> Vec3A {
+        let material = &self.materials[place.corners.w as usize];
+        let mut coat = 0.0f32;
+        if material.flags & (LAYERED | UNLIT) == LAYERED && material.layers[COAT].x > 0.0 {
+            coat = material.layers[COAT].x * self.texture(&material.layer_textures[COAT], place).x;
+        }
+        let reflected = DIELECTRIC_SPECULAR + (1.0 - DIELECTRIC_SPECULAR) * schlick(cosine.abs());
+        self.emission(place, colour) * (1.0 - coat * reflected)
+    }
+
     /// The extensions' values at `place`.
     #[inline(always)]
     pub fn layers_at(&self, place: &mut Place) -> Layers {

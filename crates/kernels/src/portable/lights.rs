@@ -303,8 +303,9 @@ impl Lights<'_> {
             return Incident::dark();
         }
         let colour = world.surfaces.base_colour(&mut place);
-        let weight = world.surfaces.emission(&mut place, colour) * (colour.w / pdf);
         let distance = offset.length();
+        let weight = world.surfaces.emission_at(&mut place, colour, offset.dot(spot.flat) / distance)
+            * (colour.w / pdf);
         Incident { direction: offset / distance, weight, distance, pdf, triangle: hit.triangle }
     }
 

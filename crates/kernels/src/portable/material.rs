@@ -162,14 +162,14 @@ impl Appearance {
     #[inline(always)]
     pub fn convert_specular_glossiness(&mut self, specular: Vec4) {
         let reflected = Vec3A::from_vec4(specular);
-        let diffuse = self.colour * ((1.0 - reflected.max_element()) / (1.0 - DIELECTRIC_SPECULAR));
+        let diffuse = self.colour * ((1.0 - reflected.max_element()) / (1.0 - DIELECTRIC_SPECULAR)).min(1.0);
         // Diffuse is base * (1 - m) and specular is mix(0.04, base, m): a quadratic in m.
         let b = brightness(diffuse) + brightness(reflected) - 2.0 * DIELECTRIC_SPECULAR;
         let c = (DIELECTRIC_SPECULAR - brightness(reflected)).min(0.0);
         let metallic =
             (((b * b - 4.0 * DIELECTRIC_SPECULAR * c).sqrt() - b) / (2.0 * DIELECTRIC_SPECULAR)).min(1.0);
         let metallic = if c == 0.0 { 0.0 } else { metallic };
-        self.colour = (diffuse + reflected - DIELECTRIC_SPECULAR * (1.0 - metallic)).max(Vec3A::ZERO);
+        self.colour = diffuse + (reflected - DIELECTRIC_SPECULAR * (1.0 - metallic)).max(Vec3A::ZERO);
         self.orm = Vec3A::new(self.orm.x, 1.0 - specular.w, metallic);
     }
 }

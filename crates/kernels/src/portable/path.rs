@@ -107,13 +107,21 @@ impl Path {
             pixel.alpha -= luminance(self.throughput);
         } else if self.is_seeking {
             pixel.specular_albedo += Vec3::from(self.throughput);
+        }
+        self.guide_by_mirror(pixel, shot, first);
+        self.receive(radiance, sky.w + stage.lights.even_chance() * self.pdf, shot);
+    }
+
+    /// Lets the last mirror guide the denoiser, if the path ends on what only shines: the sky or an unlit surface.
+    #[inline(always)]
+    fn guide_by_mirror(&self, pixel: &mut Pixel, shot: &Shot, first: &Ray) {
+        if self.is_seeking && self.bounces > 0 {
             shot.add_surface(pixel, 1.0, -Vec3A::from(self.ray.direction), self.travelled, 0.05);
             if shot.has(MOTION) {
                 let mirror = Vec3A::from(first.origin + first.direction * self.travelled);
                 shot.add_motion(pixel, 1.0, mirror, mirror);
             }
         }
-        self.receive(radiance, sky.w + stage.lights.even_chance() * self.pdf, shot);
     }
 
     /// Notes how far the reflection of something `distance` along the ray has moved.
@@ -322,7 +330,8 @@ impl Stage<'_> {
 
             let emits = flags & EMITS != 0 && (hit.back == 0 || flags & DOUBLE_SIDED != 0);
             if emits && !is_chalk && !shot.has(SKY_ONLY) {
-                let emitted = self.world.surfaces.emission(&mut place, colour) * colour.w;
+                let emitted =
+                    self.world.surfaces.emission_at(&mut place, colour, wo.dot(spot.flat)) * colour.w;
                 let offset = spot.position - Vec3A::from(path.ray.origin);
                 path.receive(
                     emitted,
@@ -346,6 +355,7 @@ impl Stage<'_> {
                     path.throughput *= through / chance;
                     path.ray.near = hit.distance;
                     if path.throughput.max_element() <= 0.0 {
+                        path.guide_by_mirror(pixel, shot, &start.ray);
                         break;
                     }
                     continue;
@@ -353,6 +363,7 @@ impl Stage<'_> {
                 path.throughput *= if counts_all { 1.0 } else { colour.w / (1.0 - chance) };
             }
             if is_last || (flags & UNLIT != 0 && !is_chalk) {
+                path.guide_by_mirror(pixel, shot, &start.ray);
                 break;
             }
 

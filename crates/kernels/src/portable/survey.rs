@@ -162,9 +162,7 @@ pub fn survey_texel(id: u32, transfer: &Transfer, atlas: &Atlas, survey: &Survey
         let mut hit = Hit::none(0.0);
         hit.triangle = found.triangle;
         hit.weights = found.weights;
-        let axes = transfer.source.bvh.triangles[hit.triangle as usize].axes;
-        let weights = hit.weights.extend(0.0);
-        let point = Vec3A::new(axes[0].dot(weights), axes[1].dot(weights), axes[2].dot(weights));
+        let point = transfer.source.bvh.triangles[hit.triangle as usize].point(hit.weights);
         let outward = transfer.source.place(&hit, area).flat;
         let mut thickness = 0.0f32;
         if survey.gauges.thickest > 0.0 {

@@ -70,7 +70,7 @@ pub struct Hit {
 pub struct Rules {
     /// Back faces count as this much further away than they are.
     pub back_delay: f32,
-    /// 1 if triangles are met early by their lead, and 0 if where they are.
+    /// How much earlier a triangle is met for each unit of its lead; 0 to meet it where it is.
     pub lead: f32,
     /// Triangles with any of these traits are passed by; with [`ONE_SIDED`], only from behind.
     pub ignored: u32,

@@ -126,7 +126,14 @@ impl World<'_> {
                 far: ray.far,
             };
             let before = hit.distance;
-            let is_over = self.surfaces.bvh.descend(instance.root, &local, rules, &mut hit, pending);
+            // A lead is a length of the instance's own space.
+            let own = Rules {
+                back_delay: rules.back_delay,
+                lead: rules.lead / local.direction.length(),
+                ignored: rules.ignored,
+                stops_at_any: rules.stops_at_any,
+            };
+            let is_over = self.surfaces.bvh.descend(instance.root, &local, &own, &mut hit, pending);
             hit.instance = if hit.distance < before { index } else { hit.instance };
             if is_over {
                 break;

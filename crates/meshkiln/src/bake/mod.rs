@@ -4,6 +4,7 @@ mod files;
 mod light_uvs;
 mod lightmap;
 mod loose_map;
+mod own_uvs;
 mod pairing;
 mod setup;
 mod survey;
@@ -14,6 +15,7 @@ use serde::Serialize;
 pub use self::lightmap::LightOptions;
 pub(crate) use self::lightmap::add_light;
 pub use self::loose_map::{LooseMap, LooseOptions, MapFormat};
+use self::own_uvs::can_hold_maps;
 pub use self::pairing::Pairing;
 use self::pairing::Pairs;
 use self::setup::{High, Low};
@@ -82,7 +84,8 @@ pub struct BakeReport {
 /// `low`, with the looks of `high` baked into its materials.
 ///
 /// It keeps its nodes, skins, animations, UVs, normals and tangents, and gains whichever of the last three it
-/// lacks. Each of its materials gets maps of its own; if it has to be unwrapped, it gets one material.
+/// lacks. Each of its materials gets maps of its own; if it has to be unwrapped, since its UVs are absent,
+/// tile or have no area, it gets one material.
 ///
 /// Maps of light share one atlas, in a UV set that is added if none will do. If only they and maps of shape
 /// are asked for, `low` keeps its materials, and `high` may be `low` itself.
@@ -167,6 +170,8 @@ fn restyle(
     };
     result.materials = painting.materials.into_iter().zip(first_parts).map(restyled).collect();
     result.images = painting.images;
+    // Coarser levels would be left without their materials.
+    result.nodes.iter_mut().for_each(|node| node.lods.clear());
     result
         .meshes
         .iter_mut()
@@ -203,7 +208,7 @@ fn completed(
         *primitive = with_normals(primitive, CREASE);
     }
     let needs_atlas =
-        paint.mode == Paint::Texture && triangles(&mut scene).any(|primitive| primitive.uv_sets.is_empty());
+        paint.mode == Paint::Texture && triangles(&mut scene).any(|primitive| !can_hold_maps(primitive));
     if is_restyled && (needs_atlas || paint.mode == Paint::Vertex) {
         triangles(&mut scene).for_each(|primitive| primitive.material = None);
     }

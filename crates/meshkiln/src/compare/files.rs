@@ -3,7 +3,7 @@
 use std::path::Path;
 use std::time::Instant;
 
-use meshkiln_formats::{PictureFiles, PictureFormat, ReadOptions, encode_exr, encode_png};
+use meshkiln_formats::{PictureFiles, PictureFormat, ReadOptions, WriteReport, encode_exr, encode_png};
 use meshkiln_render::Tonemap;
 
 use crate::memory::Memory;
@@ -34,15 +34,24 @@ impl CompareOptions {
         self.looks().check()?;
         let (has_sheet, sheet) = (sheet.is_some(), sheet.filter(|_| !memory.keeps()));
         let format = sheet.map(PictureFormat::of).transpose()?;
-        let (a, b) = seconds
-            .time("read", || rayon::join(|| memory.read(paths[0], read), || memory.read(paths[1], read)));
+        let read_b = || {
+            let mut b = memory.read(paths[1], &ReadOptions { pose: None, ..read.clone() })?;
+            // A result that was made in this pose has no animation left.
+            if let Some(moment) = &read.pose
+                && let Ok(animation) = b.find_animation(&moment.animation)
+            {
+                b.pose(animation, moment.time).map_err(|error| Error::from(error).in_file_of(&b))?;
+            }
+            Ok::<_, Error>(b)
+        };
+        let (a, b) = seconds.time("read", || rayon::join(|| memory.read(paths[0], read), read_b));
         let scenes = [a?, b?];
         let inputs: Vec<_> = scenes.iter().flat_map(|scene| scene.source.files.clone()).collect();
         let files = sheet.map(|sheet| PictureFiles::new(sheet, &inputs)).transpose()?;
         let (picture, report) =
             crate::compare(&scenes[0], &scenes[1], &Self { sheet: has_sheet, ..*self }, runtime)?;
         seconds.extend(report.seconds.clone());
-        let mut bytes = 0;
+        let mut written = WriteReport::default();
         if let (Some(mut files), Some(path), Some(picture)) = (files, sheet, &picture) {
             let encode = || match format {
                 Some(PictureFormat::Exr) => {
@@ -51,7 +60,7 @@ impl CompareOptions {
                 _ => encode_png(&picture.to_pixels(Tonemap::None)),
             };
             files.add(path.to_owned(), seconds.time("write", encode))?;
-            bytes = files.finish()?.bytes;
+            written = files.finish()?;
         } else if let Some(picture) = picture {
             let pixels = picture.to_pixels(Tonemap::None);
             let frame = Rendered { index: 0, count: 1, picture, passes: Vec::new() };
@@ -60,7 +69,8 @@ impl CompareOptions {
         seconds.add("total", start.elapsed().as_secs_f64());
         Ok(Written {
             report,
-            bytes,
+            files: written.files,
+            bytes: written.bytes,
             warnings: scenes.into_iter().flat_map(|scene| scene.source.warnings).collect(),
             seconds,
             inputs,

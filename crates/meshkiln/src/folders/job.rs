@@ -119,10 +119,10 @@ impl FolderJob {
         }
     }
 
-    /// A digest of the options, the seed, the choice of device and this version. Equal keys give equal results.
+    /// A digest of the options, the seed and this version. Equal keys give results that agree on any device.
     pub fn key(&self, runtime: &Runtime) -> String {
         let (mut hasher, Self { job, extension, read, write, .. }) = (TextHasher(DefaultHasher::new()), self);
-        let all = (env!("CARGO_PKG_VERSION"), job, extension, read, write, runtime.seed, runtime.device());
+        let all = (env!("CARGO_PKG_VERSION"), job, extension, read, write, runtime.seed);
         write!(hasher, "{all:?}").expect("hashing cannot fail");
         format!("{:016x}", hasher.0.finish())
     }
@@ -204,8 +204,8 @@ impl FolderJob {
         runtime: &Runtime,
     ) -> Result<Written<serde_json::Value>, Error> {
         fn plain(written: Written<impl Serialize>) -> Written<serde_json::Value> {
-            let Written { report, bytes, warnings, seconds, inputs } = written;
-            Written { report: json(&report), bytes, warnings, seconds, inputs }
+            let Written { report, files, bytes, warnings, seconds, inputs } = written;
+            Written { report: json(&report), files, bytes, warnings, seconds, inputs }
         }
         let (read, write) = (self.read.clone(), self.write.clone());
         let files = Files { output: output.to_owned(), read, write, ..Files::default() };

@@ -2,8 +2,10 @@
 //!
 //! What the sky does not reach may still be looked at, as a room is from inside, so it keeps a share.
 
+use std::sync::Arc;
+
 use meshkiln_geometry::TriangleMesh;
-use meshkiln_trace::{PackedModel, Tracer, exposure_behind};
+use meshkiln_trace::{PackedModel, Tracer, exposure};
 
 use crate::Error;
 
@@ -21,11 +23,7 @@ const RAYS: usize = 120_000;
 const RAYS_A_VERTEX: (usize, usize) = (2, 16);
 
 fn exposures(mesh: &TriangleMesh, veils: Option<&Tracer>) -> Vec<f32> {
-    exposure_behind(
-        mesh,
-        veils,
-        (RAYS / mesh.positions.len().max(1)).clamp(RAYS_A_VERTEX.0, RAYS_A_VERTEX.1) as u32,
-    )
+    exposure(mesh, veils, (RAYS / mesh.positions.len().max(1)).clamp(RAYS_A_VERTEX.0, RAYS_A_VERTEX.1) as u32)
 }
 
 /// How much error counts at each vertex. `veils` are the sheets in front of the mesh.
@@ -41,7 +39,7 @@ pub fn density_by_sight(mesh: &TriangleMesh, veils: Option<&Tracer>) -> Vec<f32>
 }
 
 /// For each triangle of `mesh`, from [`PLAIN_DENSITY`] up; one for average detail in `source`.
-pub fn density_by_detail(mesh: &TriangleMesh, source: &PackedModel) -> Result<Vec<f32>, Error> {
+pub fn density_by_detail(mesh: &TriangleMesh, source: &Arc<PackedModel>) -> Result<Vec<f32>, Error> {
     let misses = meshkiln_bake::detail(source, mesh)?;
     let area = |triangle: usize| mesh.area_normal(triangle).length();
     let weighted = misses.iter().enumerate().map(|(triangle, miss)| miss.unwrap_or(0.0) * area(triangle));

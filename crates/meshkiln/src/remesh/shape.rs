@@ -1,5 +1,6 @@
 //! The geometry of the main job: remesh, simplify, unwrap, and the check of the guarantees.
 
+use std::cmp::Reverse;
 use std::sync::Arc;
 
 use meshkiln_geometry::{
@@ -38,6 +39,12 @@ pub struct Shaper<'a> {
     pub painted: Option<&'a Arc<PackedModel>>,
     pub options: &'a RemeshOptions,
     pub progress: &'a Progress,
+}
+
+fn largest_triangles(mesh: &TriangleMesh, count: usize) -> TriangleMesh {
+    let mut order = Vec::from_iter(0..mesh.triangles.len());
+    order.sort_by_cached_key(|&triangle| Reverse(mesh.area_normal(triangle).length().to_bits()));
+    mesh.select(order.into_iter().take(count))
 }
 
 impl Shaper<'_> {
@@ -79,7 +86,7 @@ impl Shaper<'_> {
                 own
             };
             let mut bodies: Vec<_> = members.into_par_iter().enumerate().map(body).collect();
-            bodies.sort_by_cached_key(|body| std::cmp::Reverse(body.bounds().size().to_bits()));
+            bodies.sort_by_cached_key(|body| Reverse(body.bounds().size().to_bits()));
             solid.contour_apart(&bodies, self.progress)?
         } else {
             solid.contour(self.progress)?
@@ -155,9 +162,11 @@ impl Shaper<'_> {
             let Simplified { mut mesh, report: forced } = simplify(surface, &target, self.progress)?;
             (report.tunnels_closed, report.links_cut, report.pieces_dropped) =
                 (forced.tunnels_closed, forced.links_cut, forced.pieces_dropped);
-            if self.options.open && mesh.triangles.len() > budget {
-                // Borders can hold an open mesh above a very small budget.
-                mesh = mesh.subset(|triangle| triangle < budget);
+            // Borders can hold an open mesh above a very small budget.
+            report.triangles_dropped =
+                if self.options.open { mesh.triangles.len().saturating_sub(budget) } else { 0 };
+            if report.triangles_dropped > 0 {
+                mesh = largest_triangles(&mesh, budget);
             }
             let list = &self.stock.rig.bodies.list;
             let has_copies = list.iter().any(|body| body.copies > 1);

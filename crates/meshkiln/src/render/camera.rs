@@ -59,7 +59,8 @@ pub struct CameraOptions {
 pub(crate) struct CameraRig<'a> {
     options: &'a CameraOptions,
     node: Option<usize>,
-    hull: &'a Hull,
+    /// The corners of the box around the model.
+    bounds: [DVec3; 2],
     /// The automatic view, if the model's own camera is not used.
     fixed: Option<View>,
 }
@@ -128,12 +129,12 @@ impl<'a> CameraRig<'a> {
     pub fn new(
         options: &'a CameraOptions,
         scene: &Scene,
-        hull: &'a Hull,
+        hull: &Hull,
         direction: impl FnOnce() -> Result<DVec3, Error>,
         size: UVec2,
         turns: bool,
     ) -> Result<Self, Error> {
-        let mut rig = Self { options, node: options.node(scene)?, hull, fixed: None };
+        let mut rig = Self { options, node: options.node(scene)?, bounds: hull.bounds(), fixed: None };
         let centre = rig.centre();
         let lens = |fov: f64| Lens::Perspective(options.fov.unwrap_or(fov).to_radians());
         let fixed = rig.node.is_none().then(|| {
@@ -157,13 +158,13 @@ impl<'a> CameraRig<'a> {
     }
 
     fn centre(&self) -> DVec3 {
-        let [min, max] = self.hull.bounds();
+        let [min, max] = self.bounds;
         min.midpoint(max)
     }
 
     /// The view of `scene` as it is posed, `turn` of the way around a turntable.
     pub fn view(&self, scene: &Scene, turn: f64) -> Result<View, Error> {
-        let (options, [min, max]) = (self.options, self.hull.bounds());
+        let (options, [min, max]) = (self.options, self.bounds);
         let size = (max - min).max_element();
         let mut view = match (self.fixed, self.node) {
             (Some(view), _) => view,

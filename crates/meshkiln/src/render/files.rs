@@ -92,7 +92,14 @@ impl Files {
         seconds.extend(report.seconds.clone());
         seconds.extend(writing);
         seconds.add("total", start.elapsed().as_secs_f64());
-        Ok(Written { report, bytes: written.bytes, warnings: scene.source.warnings, seconds, inputs })
+        Ok(Written {
+            report,
+            files: written.files,
+            bytes: written.bytes,
+            warnings: scene.source.warnings,
+            seconds,
+            inputs,
+        })
     }
 
     fn keep_frames(
@@ -111,6 +118,13 @@ impl Files {
         })?;
         seconds.extend(report.seconds.clone());
         seconds.add("total", start.elapsed().as_secs_f64());
-        Ok(Written { report, bytes: 0, warnings: scene.source.warnings, seconds, inputs: scene.source.files })
+        Ok(Written {
+            report,
+            files: Vec::new(),
+            bytes: 0,
+            warnings: scene.source.warnings,
+            seconds,
+            inputs: scene.source.files,
+        })
     }
 }

@@ -4,6 +4,7 @@ use std::borrow::Cow;
 use std::sync::Arc;
 
 use glam::{DVec3, UVec2, Vec2, Vec3};
+use meshkiln_compute::Load;
 use meshkiln_kernels::{Camera, InspectPixel, Inspection, Inspector, Lamp};
 use meshkiln_render::{self as stage, Lens, Renderer, Stage, View, best_direction, lamps};
 use meshkiln_scene::{Frame, Hull, Pixels, Scene};
@@ -167,7 +168,12 @@ impl LiveScene {
             inspection: Inspection { backdrop, aspect: aspect as u32, offset, edges, has_uvs },
         };
         let mut pixels = Default::default();
-        stage.device().rerun(&InspectPixel { inspector }, size.into(), &[stage.resident()], &mut pixels)?;
+        stage.device().rerun(
+            &InspectPixel { inspector },
+            (size.into(), Load::Full),
+            &[stage.resident()],
+            &mut pixels,
+        )?;
         let rgba = pixels.read(|words| bytemuck::cast_slice(words).to_vec())?;
         Ok(Pixels { width: size.x, height: size.y, rgba })
     }

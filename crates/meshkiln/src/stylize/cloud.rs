@@ -108,7 +108,7 @@ fn of_points(scene: &Scene, options: &StylizeOptions) -> Result<Sampled, Error> 
         .iter()
         .flat_map(|part| part.primitive.indices.iter().map(move |&vertex| (part, vertex as usize)));
     let sample = |((part, vertex), _): ((&Posed, usize), u64)| {
-        let tint = part.primitive.material.map_or(Vec4::ONE, |index| scene.materials[index].base_colour);
+        let tint = part.primitive.material.map_or(Vec4::ONE, |index| scene.materials[index].colour().0);
         let colour = part.primitive.colours.get(vertex).map_or(tint, |&colour| colour * tint);
         Sample::new((part.position(vertex) - origin).as_vec3(), part.normal(vertex).into(), colour)
     };

@@ -5,7 +5,7 @@ use std::time::Instant;
 
 use meshkiln_formats::synthesis::{NamedCells, Target, extension, object_names, read_grid, read_model};
 use meshkiln_formats::vox::Voxels;
-use meshkiln_formats::{Format, ReadOptions, WriteOptions};
+use meshkiln_formats::{Format, ReadOptions, WriteOptions, WriteReport};
 use meshkiln_geometry::{Cells, Progress};
 use serde::Serialize;
 
@@ -117,12 +117,11 @@ impl Files {
         let result = seconds.time("solve", || example.synthesise_watched(&request, progress, &show));
         let result = result.map_err(|error| Failure::in_file(input, error))?;
         show(&result.cells);
-        let bytes = seconds.time("write", || {
+        let WriteReport { files, bytes, .. } = seconds.time("write", || {
             let outputs = outputs.iter().map(|path| example.save(path, &result.cells, kit.as_ref(), &write));
             let animate =
                 |path| example.save_animation(Target { path, inputs: &write.inputs }, &result.frames);
-            let written = outputs.chain(self.animation.as_deref().map(animate));
-            written.map(|written| Ok(written?.bytes)).sum::<Result<u64, Error>>()
+            outputs.chain(self.animation.as_deref().map(animate)).sum::<Result<_, Error>>()
         })?;
         if self.memory.keeps() {
             example.keep(input, &result.cells, kit.as_ref(), (&self.memory, &write))?;
@@ -130,7 +129,7 @@ impl Files {
         let mut report = Report::default();
         report.add(&example, &result);
         seconds.add("total", start.elapsed().as_secs_f64());
-        Ok(Written { report, bytes, warnings: example.warnings, seconds, inputs: write.inputs })
+        Ok(Written { report, files, bytes, warnings: example.warnings, seconds, inputs: write.inputs })
     }
 
     fn kit(&self, path: &Path, example: &mut Example, cell: Option<[f64; 3]>) -> Result<Kit, Error> {

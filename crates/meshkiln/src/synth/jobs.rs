@@ -9,7 +9,7 @@ use std::time::Instant;
 use meshkiln_formats::synthesis::{
     Dialect, Heuristic, Job, JobFile, JobKind, Target, read_jobs, read_pixels, write_latest,
 };
-use meshkiln_formats::{ReadOptions, WriteError, WriteOptions};
+use meshkiln_formats::{ReadOptions, WriteError, WriteOptions, WriteReport};
 use meshkiln_geometry::Progress;
 use meshkiln_synth::{Options, Order, PatternOptions, mix_seed};
 use rayon::prelude::*;
@@ -51,28 +51,19 @@ impl Files {
         });
 
         let tasks = tasks(&jobs, dialect, solver.seed);
-        let totals = Mutex::new((Report::default(), 0));
-        let run = |Task { job, name, seed }: &Task| -> Result<(), String> {
+        let totals = Mutex::new(Report::default());
+        let run = |Task { job, name, seed }: &Task| -> Result<WriteReport, String> {
             let example = examples[job.number - 1].as_ref().map_err(Error::to_string)?;
             let request = request_of(job, dialect, Options { seed: *seed, ..solver }, order);
             let path = folder.join(name);
             let paths = [Some(path.clone()), job.text_output.then(|| path.with_extension("txt"))];
-            let attempt = || {
-                progress.report(
-                    "jobs",
-                    totals.lock().map_or(0.0, |it| it.0.outputs as f32 / tasks.len() as f32),
-                )?;
+            let attempt = || -> Result<WriteReport, Error> {
+                progress
+                    .report("jobs", totals.lock().map_or(0.0, |it| it.outputs as f32 / tasks.len() as f32))?;
                 example.check_output(&path, job.size, &write)?;
                 let result = example.synthesise(&request, &Progress::none())?;
-                let written = paths
-                    .iter()
-                    .flatten()
-                    .map(|path| Ok(example.save(path, &result.cells, None, &write)?.bytes));
-                let bytes = written.sum::<Result<u64, Error>>()?;
-                let mut totals = totals.lock().expect("nothing that holds the lock panics");
-                totals.0.add(example, &result);
-                totals.1 += bytes;
-                Ok(())
+                totals.lock().expect("nothing that holds the lock panics").add(example, &result);
+                paths.iter().flatten().map(|path| example.save(path, &result.cells, None, &write)).sum()
             };
             attempt().map_err(|error: Error| error.to_string())
         };
@@ -97,9 +88,10 @@ impl Files {
             let own = example.warnings.iter().map(String::as_str).chain(limit);
             warnings.extend(own.map(|warning| format!("job {} ({}): {warning}", job.number, job.name)));
         }
-        let (report, bytes) = totals.into_inner().expect("nothing that holds the lock panics");
+        let report = totals.into_inner().expect("nothing that holds the lock panics");
+        let WriteReport { files, bytes, .. } = results.into_iter().flatten().sum();
         seconds.add("total", start.elapsed().as_secs_f64());
-        Ok(Written { report, bytes, warnings, seconds, inputs: write.inputs })
+        Ok(Written { report, files, bytes, warnings, seconds, inputs: write.inputs })
     }
 }
 

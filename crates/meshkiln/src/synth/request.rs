@@ -120,8 +120,11 @@ impl Example {
             })
         };
         let show = |labels: &Cells<Label>| watcher(&values(labels));
+        let room_for_whole = check_memory("size", synth::memory_without_base(&problem, &request.solver));
+        let solver =
+            Options { blocks_only: request.solver.blocks_only || room_for_whole.is_err(), ..request.solver };
         let solved = match (request.chunk, &request.base) {
-            (None, None) => synth::solve_watched(&problem, &request.solver, progress, &show),
+            (None, None) => synth::solve_watched(&problem, &solver, progress, &show),
             (None, Some(_)) => return Err(Error::option("base", "is for an endless world; add --chunk")),
             (Some(chunk), base) => {
                 let endless = [!problem.varies_along(0), !problem.varies_along(1), false];
@@ -129,6 +132,9 @@ impl Example {
                 synth::solve_chunk(&problem, chunk, base.as_ref(), &request.solver, progress)
             }
         };
+        if solved == Err(synth::Error::NoBase) {
+            room_for_whole?;
+        }
         let Solution { labels, frames, report } = solved.map_err(|error| self.explain(request, error))?;
         let mut is_used = vec![false; self.labels()];
         labels.values.iter().for_each(|&label| is_used[usize::from(label)] = true);

@@ -8,7 +8,9 @@ use glam::{DAffine3, DVec3};
 use meshkiln_formats::synthesis::Target;
 use meshkiln_formats::vox::MAX_VOX_SIDE;
 use meshkiln_formats::voxels::{Precision, VoxelFormat, World, holds_voxels, write_tree};
-use meshkiln_formats::{self as formats, ReadOptions, Textures, WriteError, WriteOptions, WriteReport};
+use meshkiln_formats::{
+    self as formats, ReadOptions, TextureFormat, Textures, WriteError, WriteOptions, WriteReport,
+};
 use meshkiln_scene::{Scene, Surface, VoxelObject};
 use meshkiln_voxel::{Equation, Grid, Solid, Streams};
 
@@ -54,6 +56,14 @@ impl Files {
         if let VoxelInput::File(path) = input {
             write.inputs.push(path.to_owned());
         }
+        let is_plain = self.memory.keeps()
+            || format.is_none()
+            || !write.compress && write.textures == TextureFormat::Keep;
+        Error::first_failed([(
+            "compress",
+            is_plain,
+            "and the other options for writing are for meshes; leave them out",
+        )])?;
         self.check_voxel_output(&write, options.resolution)?;
         // What the output cannot hold is not made.
         let streams = match format {
@@ -102,7 +112,14 @@ impl Files {
             warnings.push(format!("the output's format cannot hold {}", written.dropped.join(", ")));
         }
         seconds.add("total", start.elapsed().as_secs_f64());
-        Ok(Written { report, bytes: written.bytes, warnings, seconds, inputs: write.inputs })
+        Ok(Written {
+            report,
+            files: written.files,
+            bytes: written.bytes,
+            warnings,
+            seconds,
+            inputs: write.inputs,
+        })
     }
 
     /// Writes a file of voxels in another format, keeping all that the format can hold; or merges a world.
@@ -112,7 +129,14 @@ impl Files {
             return Err(Error::option("output", cause));
         }
         let options = VoxelizeOptions { derive_normals: false, ..VoxelizeOptions::default() };
-        self.voxelize(VoxelInput::File(input), &options, Precision::Lossless, runtime)
+        self.voxelize(VoxelInput::File(input), &options, Precision::Lossless, runtime).map_err(|error| {
+            match error {
+                Error::Option { option: "resolution", .. } | Error::Memory { option: "resolution", .. } => {
+                    Error::InFile { file: input.to_owned(), cause: Error::TooManyVoxels.into() }
+                }
+                other => other,
+            }
+        })
     }
 
     fn check_voxel_output(&self, write: &WriteOptions, resolution: Option<u32>) -> Result<(), WriteError> {

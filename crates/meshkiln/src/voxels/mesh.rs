@@ -83,7 +83,7 @@ fn points(scene: &Scene, grid: Grid, streams: Streams) -> Result<Option<Tree>, E
     let clouds = placed(scene, &pose, &[Topology::Points])?;
     let voxels = clouds.iter().flat_map(|cloud| {
         let tint =
-            cloud.primitive.material.map_or(glam::Vec4::ONE, |index| scene.materials[index].base_colour);
+            cloud.primitive.material.map_or(glam::Vec4::ONE, |index| scene.materials[index].colour().0);
         cloud.primitive.indices.iter().map(|&vertex| vertex as usize).map(move |vertex| {
             let colour = cloud.primitive.colours.get(vertex).map_or(tint, |&colour| colour * tint);
             let place = ((cloud.position(vertex) - grid.origin) / grid.pitch).as_uvec3().min(grid.size - 1);

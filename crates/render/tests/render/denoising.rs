@@ -20,6 +20,7 @@ on_both!(
     both_passes_beat_either_on_an_orbit,
     moving_things_leave_no_trail,
     reflections_move_with_what_they_show,
+    a_mirror_shows_what_is_unlit,
     degenerate_materials_stay_finite,
     samples_go_where_the_noise_is,
 );
@@ -210,4 +211,15 @@ fn samples_go_where_the_noise_is(device: &Device) {
         difference(&renderer.picture().unwrap(), &shoot(&stage, &view, Options { seed: 9, ..raw(32, 1024) }))
             < 0.008
     );
+}
+
+fn a_mirror_shows_what_is_unlit(device: &Device) {
+    let mirror = (sheet(Vec3::ZERO, Vec3::X, Vec3::Y), Material { roughness: 0.0, ..Material::default() });
+    for alpha_mode in [AlphaMode::Opaque, AlphaMode::Mask(0.5)] {
+        let poster = Material { unlit: true, alpha_mode, ..chalk(0.5) };
+        let parts = [mirror.clone(), (sheet(Vec3::Z * 3.0, Vec3::Y * 9.0, Vec3::X * 9.0), poster)];
+        let (stage, view) = (stage(&scene(parts), 0.0, device), looking([0.0, 0.0, 2.0], [0.0; 3], 20.0));
+        let picture = shoot(&stage, &view, denoised(16, 4, true, false));
+        assert_near(mean(&picture), Vec3::splat(0.5), 0.02, "the reflection");
+    }
 }

@@ -20,6 +20,8 @@ on_both!(
     a_medium_absorbs_by_its_depth,
     alpha_and_culling_let_light_through,
     instances_look_as_their_expansion_does,
+    a_shared_cut_out_shows_however_small_it_is,
+    a_clearcoat_dims_emission_by_what_it_reflects,
     the_ground_catches_a_shadow,
 );
 
@@ -237,4 +239,24 @@ fn the_ground_catches_a_shadow(device: &Device) {
         .sum::<f32>()
         / 64.0;
     assert_near(Vec3::splat(alpha), Vec3::splat(4.0 / PI * side * side.atan()), 0.01, "the shadow");
+}
+
+fn a_shared_cut_out_shows_however_small_it_is(device: &Device) {
+    let card = Material { alpha_mode: AlphaMode::Mask(0.5), ..chalk(0.0) };
+    let mut scene = scene([(floor(1000.0), glowing(1.0)), (sheet(Vec3::Y * 0.05, Vec3::X, Vec3::Z), card)]);
+    scene.nodes[1].instances = [0.0, 9.0].map(|x| DAffine3::from_translation(DVec3::X * x)).to_vec();
+    let frame = meshkiln_scene::Frame::around(scene.hull().unwrap().bounds());
+    let world = Arrangement::new(&scene, frame, 0).unwrap().pack(&[], None).unwrap();
+    let stage = Stage::new(world.into(), Sky::even(Vec3::ZERO).into(), Vec::new(), device.clone()).unwrap();
+    assert_eq!(mean(&shoot(&stage, &looking([0.0, 0.2, 0.01], [0.0; 3], 5.0), raw(4, 4))), Vec3::ZERO);
+}
+
+fn a_clearcoat_dims_emission_by_what_it_reflects(device: &Device) {
+    let coated = edited(glowing(1.0), |material| material.clearcoat.strength = 1.0);
+    let stage = stage(&scene([(floor(1.0), coated)]), 0.0, device);
+    for cosine in [0.9f64, 0.2] {
+        let view = looking([(1.0 - cosine * cosine).sqrt(), cosine, 0.0], [0.0; 3], 0.1);
+        let through = 0.96 * (1.0 - (1.0 - cosine as f32).powi(5));
+        assert_near(mean(&shoot(&stage, &view, raw(4, 4))), Vec3::splat(through), 0.005, "the glow");
+    }
 }

@@ -4,8 +4,7 @@ use std::ffi::OsString;
 use std::path::{Path, PathBuf};
 
 use clap::Parser;
-use meshkiln::Runtime;
-use meshkiln_commands::{Command, RuntimeArgs, TexturedReadArgs};
+use meshkiln_commands::{Call, TexturedReadArgs, mistake};
 
 use crate::Failure;
 
@@ -50,28 +49,8 @@ pub struct Line {
     pub settings: Vec<Setting>,
 }
 
-#[derive(Parser)]
-#[command(no_binary_name = true)]
-pub struct Parsed {
-    #[command(subcommand)]
-    pub command: Command,
-    #[command(flatten)]
-    runtime: RuntimeArgs,
-}
-
-impl Parsed {
-    /// `runtime`, with this line's seed.
-    pub fn seeded(&self, mut runtime: Runtime) -> Runtime {
-        runtime.seed = self.runtime.runtime(Default::default()).seed;
-        runtime
-    }
-}
-
-/// Clap's message, without its advice for a terminal.
 fn cause(error: clap::Error) -> Failure {
-    let text = error.to_string();
-    let first = text.split("\n\n").next().unwrap_or_default().trim_start_matches("error: ");
-    Vec::from_iter(first.split_whitespace()).join(" ").into()
+    mistake(&error).into()
 }
 
 /// `word` as a POSIX shell takes it for text. A control character could act when it is pasted, however it is quoted.
@@ -93,11 +72,29 @@ fn operand(path: &Path) -> PathBuf {
 }
 
 impl Line {
-    pub fn parse(&self) -> Result<Parsed, Failure> {
+    pub fn parse(&self) -> Result<Call, Failure> {
         let start =
             [self.command.into(), operand(&self.input).into(), "-o".into(), operand(&self.output).into()];
-        Parsed::try_parse_from(start.into_iter().chain(self.settings.iter().map(Setting::word)))
-            .map_err(cause)
+        Call::try_parse_from(start.into_iter().chain(self.settings.iter().map(Setting::word))).map_err(cause)
+    }
+
+    /// The output if it exists, or else a file that is named as those which go beside it. The command itself refuses
+    /// to replace its input.
+    pub fn file_in_the_way(&self) -> Option<PathBuf> {
+        let is_input = |path: &Path| same_file::is_same_file(&self.input, path).unwrap_or(false);
+        if self.output.exists() {
+            return (!is_input(&self.output)).then(|| self.output.clone());
+        }
+        let stem = self.output.file_stem()?.to_string_lossy().replace(char::is_whitespace, "_");
+        let is_beside = |path: &PathBuf| {
+            let name =
+                path.file_name().unwrap_or_default().to_string_lossy().replace(char::is_whitespace, "_");
+            name.strip_prefix(&stem)
+                .is_some_and(|rest| rest.starts_with('_') || [".mtl", ".bin"].contains(&rest))
+        };
+        let files =
+            std::fs::read_dir(self.output.with_file_name(".")).ok()?.flatten().map(|entry| entry.path());
+        files.filter(is_beside).filter(|path| !is_input(path)).min()
     }
 
     /// What to type, unless a name in it cannot be typed.

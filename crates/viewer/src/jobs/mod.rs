@@ -141,7 +141,7 @@ impl Job {
 }
 
 fn is_flat_example(path: &Path) -> bool {
-    ["png", "bmp", "jpg", "jpeg", "tga", "xml"].contains(&&*extension(path))
+    ["png", "bmp", "jpg", "jpeg", "tga", "webp", "xml"].contains(&&*extension(path))
 }
 
 /// Whether synthesis is all that can be done with this file.

@@ -92,15 +92,16 @@ impl Workshop {
         }?)
     }
 
-    pub fn export(&self, line: &Line, runtime: Runtime) -> Result<Outcome, Failure> {
+    pub fn export(&self, line: &Line, mut runtime: Runtime) -> Result<Outcome, Failure> {
         let parsed = line.parse()?;
-        let runtime = parsed.seeded(runtime);
+        runtime.seed = parsed.runtime.seed();
         self.run(parsed.command, &runtime)
     }
 
-    pub fn preview(&self, line: &Line, runtime: Runtime) -> Result<Made, Failure> {
+    pub fn preview(&self, line: &Line, mut runtime: Runtime) -> Result<Made, Failure> {
         let parsed = line.parse()?;
-        let runtime = &parsed.seeded(runtime);
+        runtime.seed = parsed.runtime.seed();
+        let runtime = &runtime;
         match parsed.command {
             Command::Render(render) => {
                 let options = render.options()?;

@@ -84,9 +84,7 @@ impl Camera {
 
     /// The options for this camera, with as many digits as can be seen.
     pub fn settings(&self) -> [Setting; 3] {
-        let digits = (4.0 - self.distance.log10().floor()).max(0.0) as usize;
-        let text =
-            |point: DVec3| point.to_array().map(|coordinate| format!("{coordinate:.digits$}")).join(",");
+        let text = |point: DVec3| meshkiln_commands::point_text(point, self.distance);
         [
             Setting::new("eye", text(self.view().eye)),
             Setting::new("target", text(self.target)),

@@ -4,6 +4,7 @@ use eframe::egui::{
     Align2, Button, Color32, FontId, Image, Rect, Role, Sense, Slider, Stroke, StrokeKind, TextureHandle,
     TextureOptions, Ui, Vec2, WidgetInfo, vec2,
 };
+use meshkiln_commands::pinned_cell;
 
 use super::{ACCENT, heading, paint_image};
 use crate::jobs::{Job, Sketch, Sketchpad};
@@ -25,16 +26,6 @@ pub struct GridView {
     /// The value and the layer that a click pins.
     brush: usize,
     layer: usize,
-}
-
-/// The cell of one value of `--pin`.
-fn pinned_cell(pin: &str) -> Option<[usize; 3]> {
-    let numbers = pin.split_once('=')?.0.split(',').map(|number| number.trim().parse().ok());
-    match numbers.collect::<Option<Vec<_>>>()?[..] {
-        [x, y] => Some([x, y, 0]),
-        [x, y, z] => Some([x, y, z]),
-        _ => None,
-    }
 }
 
 impl Sketch {

@@ -134,14 +134,15 @@ impl Viewer {
     }
 
     fn ask_before_replacing(&mut self, ui: &Ui) {
-        let Some(line) = self.replacing.take() else { return };
+        let Some((line, file)) = self.replacing.take() else { return };
         let question = Modal::new(Id::unique("replace")).show(ui.ctx(), |ui| {
-            ui.label(format!("{} exists already.", line.output.display()));
+            let fate = if file == line.output { "" } else { ", and may be replaced" };
+            ui.label(format!("{} exists already{fate}.", file.display()));
             ui.horizontal(|ui| [ui.button("Replace it").clicked(), ui.button("Keep it").clicked()]).inner
         });
         match question.inner {
             [true, _] => self.write(line),
-            [_, false] if !question.should_close() => self.replacing = Some(line),
+            [_, false] if !question.should_close() => self.replacing = Some((line, file)),
             _ => {}
         }
     }

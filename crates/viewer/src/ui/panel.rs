@@ -89,7 +89,7 @@ impl Viewer {
     }
 
     fn command(&mut self, ui: &mut Ui, job: Job) {
-        let Some(line) = self.line(job) else {
+        let Some(line) = self.line(job).filter(|_| job == Job::Synth || self.document.is_some()) else {
             ui.add_space(8.0);
             ui.weak(if job == Job::Synth {
                 "Choose or drop an example first."

@@ -84,6 +84,13 @@ fn an_export_never_replaces_the_input_and_asks_before_it_replaces_another_file()
     user.click("Export");
     user.click("Replace it");
     assert!(std::fs::read(&other).unwrap().starts_with(b"glTF"));
+
+    let library = other.with_extension("mtl");
+    std::fs::write(&library, "precious").unwrap();
+    user.enter("Output", other.with_extension("obj").to_str().unwrap());
+    user.click("Export");
+    user.click("Keep it");
+    assert_eq!(std::fs::read(&library).unwrap(), b"precious");
 }
 
 #[test]
