@@ -3,6 +3,7 @@
 //! Prepare a [`Source`] once and bake from it any number of times. The logic for one texel is in
 //! `meshkiln-kernels`; this crate lays the work out for it and turns its output into a material.
 
+mod alpha;
 mod cage;
 mod detail;
 mod fill;
@@ -116,6 +117,8 @@ pub struct Options<'a> {
     pub may_shrink: bool,
     /// Whether texels on an edge of the source get more rays.
     pub refines: bool,
+    /// Whether the base colour gets an alpha, for a target that is see-through.
+    pub with_alpha: bool,
 }
 
 impl Default for Options<'_> {
@@ -130,6 +133,7 @@ impl Default for Options<'_> {
             core_materials: false,
             may_shrink: false,
             refines: true,
+            with_alpha: false,
         }
     }
 }
@@ -209,7 +213,11 @@ pub fn bake(
     let transfer = source.transfer(&facets, mode);
     let texels =
         texels::bake(source, &transfer, &tiles.atlas(), source.brightest > 0.0, options.refines, progress)?;
-    let mut baked = maps::assemble(texels, options.maps, source.brightest, options.may_shrink);
+    let mut baked =
+        maps::assemble(texels, options.maps, source.brightest, options.may_shrink && !options.with_alpha);
+    if options.with_alpha {
+        alpha::add_alpha(&mut baked, source, &facets, &tiles.atlas(), progress)?;
+    }
     if mode == 0 {
         layers::add_layers(&mut baked, source, target, &facets, options, progress)?;
     }

@@ -169,3 +169,29 @@ fn after_a_kill_every_output_is_whole_and_a_rerun_finishes() {
             .all(|name| survivors.iter().all(|bytes| *bytes == fs::read(out.join(name)).unwrap()))
     );
 }
+
+#[test]
+fn a_file_that_the_user_may_care_for_is_not_replaced() {
+    let folder = folder_of(&[
+        ("set/models/a.obj", TETRAHEDRON),
+        ("set/Textures/a.png", "a texture"),
+        ("own/b.obj", TETRAHEDRON),
+    ]);
+    assert_eq!(counts(&folder, "render set/models -o set/Textures --size 8"), [1, 0, 0, 1]);
+    assert_eq!(counts(&folder, "convert own -o own --format stl"), [0, 1, 0, 0]);
+    fs::write(folder.path().join("own/b.stl"), "edited since").unwrap();
+    assert_eq!(counts(&folder, "convert own -o own --format stl"), [1, 0, 0, 1]);
+    assert_eq!(fs::read(folder.path().join("own/b.stl")).unwrap(), b"edited since");
+}
+
+#[test]
+fn a_rerun_takes_up_a_library_that_was_missing_and_ignores_the_device() {
+    let folder = folder_of(&[("in/a.obj", &format!("mtllib a.mtl\nusemtl a\n{TETRAHEDRON}"))]);
+    let line = "convert in -o out --allow-missing-textures";
+    assert_eq!(
+        [counts(&folder, line), counts(&folder, &format!("{line} --device cpu"))],
+        [[0, 1, 0, 0], [0, 0, 1, 0]]
+    );
+    fs::write(folder.path().join("in/a.mtl"), "newmtl a").unwrap();
+    assert_eq!(counts(&folder, line), [0, 1, 0, 0]);
+}

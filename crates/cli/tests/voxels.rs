@@ -259,3 +259,22 @@ fn the_gpu_draws_voxels_as_the_cpu_does() {
     let [cpu, gpu] = ["cpu", "gpu"].map(|device| folder.render(&format!("a.toml --device {device}")));
     assert!(difference(&cpu, &gpu) < 0.5, "{}", difference(&cpu, &gpu));
 }
+
+#[test]
+fn the_first_object_of_a_world_wins_and_exponents_may_be_worked_out() {
+    let folder = Folder::new();
+    folder.run("voxelize --equation x^2+y^2+z^2-0.5 --resolution 16 -o a.svo");
+    folder.run("voxelize --equation x^(4/2)+y^2+z^2-0.5 --resolution 16 -o b.svo");
+    assert!(folder.bytes("a.svo") == folder.bytes("b.svo"));
+
+    folder.run("voxelize kiln.glb -o kiln.svo --resolution 16");
+    let ground = "[[object]]\nequation = '-1'\nresolution = 16\nbounds = [[-9, -9, -9], [9, 9, 9]]\n";
+    let kiln = "[[object]]\nfile = 'kiln.svo'\n";
+    let colours = |world: String| {
+        folder.write("world.toml", world);
+        folder.run("voxelize world.toml -o merged.svo --resolution 64 --lossless");
+        let tree = meshkiln::formats::voxels::read_tree(&folder.0.path().join("merged.svo")).unwrap();
+        std::collections::BTreeSet::from_iter(tree.voxels().map(|(_, voxel)| voxel.colour)).len()
+    };
+    assert!(colours(format!("{kiln}{ground}")) > 3 && colours(format!("{ground}{kiln}")) == 1);
+}

@@ -11,6 +11,7 @@ use std::path::{Component, Path, PathBuf};
 use std::sync::Arc;
 
 use meshkiln_scene::{Image, ImageData, Pixels, Scene, Source};
+use unicode_normalization::UnicodeNormalization;
 
 use crate::{ReadFault, ReadOptions, Textures, decode_image, image_header};
 
@@ -155,15 +156,19 @@ impl Assets {
         }
     }
 
-    fn find(&mut self, reference: &str, base: Option<&Path>) -> Option<PathBuf> {
-        let Some(path) = self.locate(reference, base.unwrap_or(&self.folder)) else {
-            self.not_found.push(reference.to_owned());
-            return None;
-        };
+    /// Lists a file among the model's if it is there, without reading it.
+    pub fn protect(&mut self, reference: &str, base: Option<&Path>) -> Option<PathBuf> {
+        let path = self.locate(reference, base.unwrap_or(&self.folder))?;
         if !self.source.files.contains(&path) {
             self.source.files.push(path.clone());
         }
         Some(path)
+    }
+
+    fn find(&mut self, reference: &str, base: Option<&Path>) -> Option<PathBuf> {
+        let path = self.protect(reference, base);
+        self.not_found.extend(path.is_none().then(|| reference.to_owned()));
+        path
     }
 
     fn locate(&self, reference: &str, base: &Path) -> Option<PathBuf> {
@@ -201,7 +206,8 @@ pub(crate) fn follow(folder: &Path, steps: &[&str]) -> Option<PathBuf> {
     path.canonicalize().ok().filter(|path| path.is_file())
 }
 
-/// What `folder` holds under `name`, or else under that name in another letter case.
+/// What `folder` holds under `name`, or else under that name in another letter case or with its accents composed
+/// otherwise. A letter that was not UTF-8 stands for any beyond ASCII, if that leaves only one file.
 fn entry(folder: &Path, name: &OsStr) -> Option<PathBuf> {
     if matches!(Path::new(name).components().next()?, Component::Prefix(_)) {
         return None;
@@ -210,7 +216,16 @@ fn entry(folder: &Path, name: &OsStr) -> Option<PathBuf> {
     if exact.exists() {
         return Some(exact);
     }
-    let folded = |name: &OsStr| name.to_string_lossy().to_lowercase();
-    let entries = fs::read_dir(folder).ok()?.flatten();
-    entries.filter(|entry| folded(&entry.file_name()) == folded(name)).map(|entry| entry.path()).min()
+    let folded = |name: &OsStr| Vec::from_iter(name.to_string_lossy().to_lowercase().nfc());
+    let wanted = folded(name);
+    let matches = |other: &[char]| {
+        let is_same = |(&own, &other): (&char, &char)| {
+            own == other || (own == char::REPLACEMENT_CHARACTER && !other.is_ascii())
+        };
+        other.len() == wanted.len() && wanted.iter().zip(other).all(is_same)
+    };
+    let entries = fs::read_dir(folder).ok()?.flatten().filter(|entry| matches(&folded(&entry.file_name())));
+    let found = Vec::from_iter(entries.map(|entry| entry.path()));
+    let is_sure = found.len() == 1 || !wanted.contains(&char::REPLACEMENT_CHARACTER);
+    found.into_iter().min().filter(|_| is_sure)
 }

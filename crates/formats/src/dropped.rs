@@ -32,6 +32,10 @@ pub(crate) fn dropped(placed: &Placed, format: Format) -> Vec<&'static str> {
         ("lines", !obj && any_primitive(&|p| p.topology == Topology::Lines)),
         ("points", stl && any_primitive(&|p| p.topology == Topology::Points)),
         ("normals", has_normals && (stl || (ply && any_primitive(&|p| p.normals.is_empty())))),
+        (
+            "the normals of points and lines",
+            obj && any_primitive(&|p| p.topology != Topology::Triangles && !p.normals.is_empty()),
+        ),
         ("tangents", any_primitive(&|p| !p.tangents.is_empty())),
         ("UVs", stl && any_primitive(&|p| !p.uv_sets.is_empty())),
         ("extra UV sets", !stl && any_primitive(&|p| p.uv_sets.len() > 1)),

@@ -76,9 +76,17 @@ impl<'a> Output<'a> {
         ending: &str,
         content: impl FnOnce(&mut BufWriter<&File>) -> io::Result<()>,
     ) -> Result<String, WriteFault> {
-        let name = self.target.file_stem().unwrap_or_default().to_string_lossy() + ending;
         // The name goes into a line of text, where spaces and `#` would end it for many readers.
-        let name = name.replace(|c: char| c.is_whitespace() || c.is_control() || c == '#' || c == '\\', "_");
+        let plain = |name: &str| {
+            name.replace(|c: char| c.is_whitespace() || c.is_control() || c == '#' || c == '\\', "_")
+        };
+        let name = plain(&(self.target.file_stem().unwrap_or_default().to_string_lossy() + ending));
+        let namesake =
+            self.target.with_file_name(plain(&self.target.file_name().unwrap_or_default().to_string_lossy()));
+        if namesake.file_name() != self.target.file_name() && namesake.exists() {
+            let cause = format!("{name} would go beside it, and belongs to {}", namesake.display());
+            return Err(WriteFault::Unsuitable { cause, remedy: "choose another name" });
+        }
         self.stage(self.target.with_file_name(&name), content)?;
         Ok(name)
     }

@@ -3,6 +3,8 @@
 use glam::Vec4;
 use meshkiln_scene::{Material, Mesh, Node, Scene};
 
+use crate::assets::Assets;
+
 /// The material of faces that name none. glTF's own default is a dark metal, which suits no scan or
 /// printed part; and these formats have no notion of a back face.
 pub(crate) fn plain_material() -> Material {
@@ -37,3 +39,16 @@ pub(crate) fn give_plain_materials(scene: &mut Scene) {
 
 /// The colour of a surface that gives none.
 pub(crate) const GREY: Vec4 = Vec4::new(0.8, 0.8, 0.8, 1.0);
+
+/// Only glTF multiplies the two. Elsewhere, colours beside a texture are a coarser copy of it, or a mask.
+pub(crate) fn drop_colours_under_textures(scene: &mut Scene, assets: &mut Assets) {
+    for primitive in scene.meshes.iter_mut().flat_map(|mesh| &mut mesh.primitives) {
+        let material = primitive.material.and_then(|index| scene.materials.get(index));
+        if material.is_some_and(|material| material.base_colour_texture.is_some())
+            && !primitive.uv_sets.is_empty()
+            && std::mem::take(&mut primitive.colours).iter().any(|&colour| colour != Vec4::ONE)
+        {
+            assets.warn("vertex colours are left out where there is a texture".into());
+        }
+    }
+}

@@ -39,8 +39,11 @@ pub(crate) fn read(path: &Path, origin: DVec3) -> Result<Scene, ReadFault> {
         let cause = format!("has {} bytes, but as binary STL its header promises {needed}", window.file_size);
         return Err(ReadFault::malformed("the file", cause));
     };
-    if u64::from(count) > MAX_TRIANGLES {
-        return Err(meshkiln_scene::Error::TooManyTriangles { count: count.into() }.into());
+    // Programs that write as they go may never come back to set the count.
+    let room = window.file_size - FIRST_RECORD as u64;
+    let count = if room.is_multiple_of(RECORD as u64) { room / RECORD as u64 } else { count.into() };
+    if count > MAX_TRIANGLES {
+        return Err(meshkiln_scene::Error::TooManyTriangles { count }.into());
     }
     check_room(3 * count as usize * (size_of::<Vec3>() + size_of::<u32>()))?;
     let positions = read_binary(&mut window, count as usize, origin)?;

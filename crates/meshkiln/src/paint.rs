@@ -133,11 +133,11 @@ impl PaintOptions {
         })
     }
 
-    /// Paints `targets`, which are parts of one mesh, from `model`.
+    /// Paints `targets`, which are parts of one mesh, from `model`. Each says whether it is see-through.
     pub(crate) fn paint(
         &self,
         model: &Arc<PackedModel>,
-        targets: &[Target],
+        targets: &[(Target, bool)],
         options: &bake::Options,
         runtime: &Runtime,
     ) -> Result<Painting, Error> {
@@ -145,7 +145,10 @@ impl PaintOptions {
             let report = PaintReport { device: device.name().to_owned(), ..PaintReport::default() };
             let (source, mut painting) =
                 (bake::Source::new(model.clone(), device)?, Painting { report, ..Painting::default() });
-            for target in targets {
+            for &(ref target, with_alpha) in targets {
+                // How much the maps before it have taken is only known now.
+                check_memory("texture", if targets.len() > 1 { self.samples() * BYTES_A_TEXEL } else { 0 })?;
+                let options = &bake::Options { with_alpha, ..*options };
                 if self.mode == Paint::Vertex {
                     let painted = bake::paint_vertices(&source, target, options, &runtime.progress)?;
                     (painting.colours, painting.materials) = (painted.colours, vec![painted.material]);

@@ -50,8 +50,12 @@ pub fn simplify(
     runtime: &Runtime,
 ) -> Result<(Scene, SimplifyReport), Error> {
     let mut seconds = Seconds::default();
-    let Reduced { scene: result, may_have_cracks } =
-        reduced(scene, options, runtime, &mut seconds).map_err(|error| error.in_file_of(scene))?;
+    let reduced = scene
+        .validate()
+        .map_err(Error::from)
+        .and_then(|()| reduced(&scene.at_full_size(), options, runtime, &mut seconds));
+    let Reduced { scene: result, may_have_cracks } = reduced.map_err(|error| error.in_file_of(scene))?;
+    let result = Scene { nodes: scene.nodes.clone(), ..result };
     let [source_triangles, triangles] = [scene, &result].map(Scene::triangle_count);
     Ok((result, SimplifyReport { source_triangles, triangles, may_have_cracks, seconds }))
 }
@@ -62,7 +66,6 @@ fn reduced(
     runtime: &Runtime,
     seconds: &mut Seconds,
 ) -> Result<Reduced, Error> {
-    scene.validate()?;
     let count = scene.check_triangle_limit()?;
     if count == 0 {
         return Err(Error::NoTriangles("simplify"));

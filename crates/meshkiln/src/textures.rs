@@ -48,7 +48,7 @@ pub(crate) fn decode_drawn(scene: &Scene) -> Result<Decoded, Error> {
 /// `material` without the textures that neither its shape nor `streams` depend on, which need not be decoded then.
 pub(crate) fn slimmed(material: &Material, streams: Streams) -> Material {
     let old = material.specular_glossiness.as_ref();
-    let colour = old.map_or(material.base_colour_texture, |old| old.diffuse_texture);
+    let colour = material.colour().1;
     let surface = old.map_or(material.metallic_roughness_texture, |old| old.specular_glossiness_texture);
     let has_look = streams.colours || streams.materials;
     let needed = [

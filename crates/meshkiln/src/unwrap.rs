@@ -2,10 +2,11 @@
 
 use std::path::Path;
 
-use glam::{DAffine3, Vec2};
+use glam::{DVec3, Vec2};
+use meshkiln_formats::Format;
 use meshkiln_geometry::topology::number_distinct;
 use meshkiln_geometry::{Progress, TriangleMesh};
-use meshkiln_scene::{Primitive, Scene, Topology};
+use meshkiln_scene::{Placement, Pose, Primitive, Scene, Topology};
 use meshkiln_unwrap::Charts;
 use serde::Serialize;
 
@@ -60,15 +61,7 @@ pub(crate) fn unwrap_scene(
     progress: &Progress,
 ) -> Result<(Scene, AtlasReport), Error> {
     scene.validate()?;
-    // A mesh gets texels for the size of its first copy.
-    let mut transforms = vec![DAffine3::IDENTITY; scene.meshes.len()];
-    scene.placements()?.iter().rev().for_each(|placement| transforms[placement.mesh] = placement.transform);
-    let placed = scene
-        .meshes
-        .iter()
-        .zip(transforms)
-        .flat_map(|(mesh, to_world)| mesh.primitives.iter().map(move |p| (p, to_world)));
-    let charts = chart(&placed.collect::<Vec<_>>(), progress)?;
+    let charts = chart(&scene.at_full_size(), progress)?;
     let primitives = scene.meshes.iter().flat_map(|mesh| &mesh.primitives);
     let (unwrapped, report) = with_atlas(primitives, &charts, options, progress)?;
     scene
@@ -85,17 +78,23 @@ pub(crate) fn unwrap_scene(
     Ok((scene, report))
 }
 
-/// The charts of some primitives, each sized by its transform.
-fn chart(primitives: &[(&Primitive, DAffine3)], progress: &Progress) -> Result<Charts, Error> {
-    let origin = primitives.first().map_or(glam::DVec3::ZERO, |(_, to_world)| to_world.translation);
-    let mut whole = TriangleMesh::default();
-    for (primitive, to_world) in
-        primitives.iter().filter(|(primitive, _)| primitive.topology == Topology::Triangles)
-    {
-        let place =
-            |position: &glam::Vec3| (to_world.transform_point3(position.as_dvec3()) - origin).as_vec3();
-        let triangles = primitive.indices.as_chunks().0.to_vec();
-        whole.append(&TriangleMesh { positions: primitive.positions.iter().map(place).collect(), triangles });
+/// The charts of all the meshes, each at the size of its largest copy.
+fn chart(scene: &Scene, progress: &Progress) -> Result<Charts, Error> {
+    let (pose, mut whole) = (Pose::of(scene)?, TriangleMesh::default());
+    let largest = Placement::largest(&scene.placements()?, scene.meshes.len());
+    let origin = largest.iter().flatten().next().map_or(DVec3::ZERO, |(copy, _)| copy.transform.translation);
+    for (mesh, copy) in scene.meshes.iter().zip(largest) {
+        for primitive in mesh.primitives.iter().filter(|primitive| primitive.topology == Topology::Triangles)
+        {
+            let place = |(copy, _): (Placement, u64)| {
+                let posed = pose.place(&copy, primitive);
+                (0..primitive.positions.len())
+                    .map(|vertex| (posed.position(vertex) - origin).as_vec3())
+                    .collect()
+            };
+            let positions = copy.map_or_else(|| primitive.positions.clone(), place);
+            whole.append(&TriangleMesh { positions, triangles: primitive.indices.as_chunks().0.to_vec() });
+        }
     }
     Ok(meshkiln_unwrap::chart(&whole, progress)?)
 }
@@ -130,7 +129,7 @@ pub(crate) fn with_atlas<'a>(
 }
 
 impl Files {
-    /// [`unwrap`] on the model at `input`.
+    /// [`unwrap`] on the model at `input`. A format with room for one UV set gets the atlas, and so no textures.
     pub fn unwrap(
         &self,
         input: &Path,
@@ -138,9 +137,23 @@ impl Files {
         runtime: &Runtime,
     ) -> Result<Written<UnwrapReport>, Error> {
         options.check()?;
-        self.run(&[(input, self.read.textures)], |scenes| {
-            let (result, report) = unwrap(&scenes[0], options, runtime)?;
+        let format = Format::of(&self.output).filter(|_| !self.memory.keeps());
+        Error::first_failed([(
+            "output",
+            format != Some(Format::Stl),
+            "cannot hold UVs; write a .glb, .obj or .ply file",
+        )])?;
+        let mut loses_textures = false;
+        let mut written = self.run(&[(input, self.read.textures)], |scenes| {
+            let (mut result, report) = unwrap(&scenes[0], options, runtime)?;
+            if matches!(format, Some(Format::Obj | Format::Ply)) {
+                loses_textures = !std::mem::take(&mut result.images).is_empty();
+                result.materials.iter_mut().for_each(|material| material.retain_textures(|_| false));
+            }
             Ok((result, report.seconds.clone(), report))
-        })
+        })?;
+        let warning = "the output's one UV set is the atlas, so the textures were dropped; write a .glb file to keep them";
+        written.warnings.extend(loses_textures.then(|| warning.to_owned()));
+        Ok(written)
     }
 }

@@ -387,3 +387,58 @@ fn the_factor_for_a_map_that_is_left_out_is_its_mean_all_over() {
     let result = baked_with(&high, square(0.0), PaintOptions { texture: 2048, maps, ..paint() });
     assert_near(factor(&result), [0.077, 0.0, 0.923], 0.01);
 }
+
+fn baked_onto(high: &Scene, low: &Scene) -> Scene {
+    bake(high, low, &BakeOptions { paint: paint(), ..Default::default() }, &cpu()).unwrap().0
+}
+
+#[test]
+fn a_see_through_material_stays_so_even_if_it_is_unwrapped() {
+    let holed =
+        Material { alpha_mode: AlphaMode::Mask(0.3), double_sided: true, ..textured(Texture::default()) };
+    let high = scene(vec![(square(0.0), holed)], vec![image(32, |x, _| if x < 16 { RED } else { [0; 4] })]);
+    let mut without_uvs = high.clone();
+    without_uvs.meshes[0].primitives[0].uv_sets.clear();
+    for low in [&high, &without_uvs] {
+        let result = baked_onto(&high, low);
+        let (material, baked) = (&result.materials[0], &result.meshes[0].primitives[0]);
+        assert!(material.double_sided && material.alpha_mode == AlphaMode::Mask(0.5));
+        let map = pixels(&result, material.base_colour_texture);
+        let middle = baked.uv_sets[0].iter().sum::<Vec2>() / baked.uv_sets[0].len() as f32;
+        for (position, uv) in baked.positions.iter().zip(&baked.uv_sets[0]) {
+            let place = (uv.midpoint(middle) * 64.0).as_uvec2();
+            assert_eq!(
+                map.rgba[(place.y * 64 + place.x) as usize][3],
+                if position.x < 0.5 { 255 } else { 0 }
+            );
+        }
+    }
+    let tinted = Material { alpha_mode: AlphaMode::Blend, ..coloured([0.5, 0.5, 0.5, 0.3]) };
+    let pane = scene(vec![(square(0.0), tinted)], Vec::new());
+    assert!((baked_onto(&pane, &pane).materials[0].base_colour.w - 0.3).abs() < 0.005);
+}
+
+#[test]
+fn the_low_model_is_baked_where_its_own_textures_lay() {
+    let high = scene(vec![(square(0.01), textured(Texture::default()))], vec![quadrants()]);
+    let transform = UvTransform { scale: Vec2::splat(16.0), ..UvTransform::default() };
+    let mut packed = square(0.0);
+    packed.uv_sets[0].iter_mut().for_each(|uv| *uv /= 16.0);
+    let low = scene(vec![(packed, textured(Texture { transform, ..Texture::default() }))], vec![quadrants()]);
+    assert_eq!(baked_onto(&high, &low).meshes[0].primitives[0].uv_sets[0], square(0.0).uv_sets[0]);
+}
+
+#[test]
+fn bare_meshes_that_each_fill_the_texture_get_one_atlas() {
+    let parts =
+        [(square(0.0), coloured([1.0, 0.0, 0.0, 1.0])), (square(1.0), coloured([0.0, 0.0, 1.0, 1.0]))];
+    let high = scene(parts.to_vec(), Vec::new());
+    let mut low = high.clone();
+    low.meshes[0].primitives.iter_mut().for_each(|primitive| primitive.material = None);
+    let result = baked_onto(&high, &low);
+    for (primitive, colour) in result.meshes[0].primitives.iter().zip([[255.0, 0.0, 0.0], [0.0, 0.0, 255.0]])
+    {
+        let middle = primitive.uv_sets[0].iter().sum::<Vec2>() / primitive.uv_sets[0].len() as f32;
+        assert_near(colour_at(&result, middle.x, middle.y), colour, 1.0);
+    }
+}

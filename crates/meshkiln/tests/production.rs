@@ -491,3 +491,134 @@ fn a_smooth_model_has_one_set_of_maps_for_near_levels() {
     assert!(Health::of(&shared.flatten().unwrap().mesh).is_watertight());
     assert!(compare(&source, shared).flip < 1.3 * compare(&source, finer).flip);
 }
+
+fn area_of(scene: &Scene) -> f32 {
+    let mesh = scene.flatten().unwrap().mesh;
+    (0..mesh.triangles.len()).map(|triangle| mesh.area_normal(triangle).length() / 2.0).sum()
+}
+
+fn glass() -> Material {
+    let mut glass = matte(1.0);
+    (glass.transmission.strength, glass.volume.thickness) = (1.0, 200.0);
+    glass
+}
+
+#[test]
+fn foliage_over_the_budget_keeps_as_many_whole_leaves_as_fit() {
+    let mut leaves = TriangleMesh::default();
+    for index in 0..400 {
+        let corner = Vec3::new((index % 20) as f32, (index / 20) as f32, 0.0);
+        leaves.append(&shapes::grid(2, 1, |uv| corner + (uv * 0.5).extend(0.0)));
+    }
+    let (result, report) = remesh(&scene([(leaves, glass())]), &options(300));
+    assert_eq!((report.triangles, report.cards_dropped, area_of(&result)), (300, 250, 150.0 * 0.25));
+    let heights = result.flatten().unwrap().mesh.bounds().extent();
+    assert!(heights.truncate().min_element() > 17.0, "{heights}");
+}
+
+#[test]
+fn faceted_glass_with_a_texture_is_simplified_and_not_cut_short() {
+    let mut source = scene([(shapes::sphere(Vec3::ZERO, 1.0, 24), glass())]);
+    let primitive = &mut source.meshes[0].primitives[0];
+    primitive.uv_sets = vec![primitive.positions.iter().map(|position| position.truncate()).collect()];
+    *primitive = primitive.shaded_flat();
+    source.materials[0].base_colour_texture = Some(Texture::default());
+    let pixels = Pixels { width: 1, height: 1, rgba: vec![[200; 4]] };
+    source.images.push(Image { name: String::new(), data: ImageData::Pixels(Arc::new(pixels)) });
+    let result = remesh(&source, &options(400)).0;
+    assert!(area_of(&result) > 0.95 * area_of(&source), "{}", area_of(&result));
+}
+
+#[test]
+fn a_still_model_keeps_its_lights_and_the_depth_of_its_glass() {
+    let mut source = scene([(ball(Vec3::ZERO, 100.0), glass())]);
+    let (name, kind) = ("lamp".to_owned(), meshkiln::scene::LightKind::Point);
+    source.lights.push(meshkiln::scene::Light { name, kind, colour: Vec3::ONE, intensity: 5.0, range: None });
+    source.nodes.push(Node {
+        light: Some(0),
+        transform: DAffine3::from_translation(DVec3::Y * 300.0),
+        ..Node::default()
+    });
+    source.roots.push(1);
+    source.add_root("metres", DAffine3::from_scale(DVec3::splat(0.01)));
+    let result = remesh(&source, &options(2000)).0;
+    let lamp = result.nodes.iter().find(|node| node.light.is_some()).unwrap();
+    assert!(result.lights == source.lights && lamp.transform.translation.abs_diff_eq(DVec3::Y * 3.0, 1e-9));
+    assert!((result.materials[0].volume.thickness - 2.0).abs() < 1e-5);
+}
+
+fn changing(node: usize, property: Property, from: Vec3, to: Vec3) -> Animation {
+    let mut animation = turning(node, DVec3::X);
+    (animation.channels[0].property, animation.channels[0].values) =
+        (property, [from, to].map(<[f32; 3]>::from).concat());
+    animation
+}
+
+#[test]
+fn a_part_that_grows_from_nothing_is_made_at_its_full_size() {
+    for rest in [0.0, 0.001] {
+        let mut source = scene([(ball(Vec3::X * 3.0, 1.0), matte(0.5)), (ball(Vec3::ZERO, 1.0), matte(0.2))]);
+        source.nodes[1].transform = DAffine3::from_scale(DVec3::splat(rest.into()));
+        source.animations.push(changing(1, Property::Scale, Vec3::splat(rest), Vec3::ONE));
+        let fewer = meshkiln::SimplifyOptions { triangles: Some(600), error: None };
+        let results = [
+            remesh(&source, &options(600)).0,
+            remesh(&source, &RemeshOptions { parts: true, ..options(600) }).0,
+            meshkiln::simplify(&source, &fewer, &Runtime::default()).unwrap().0,
+        ];
+        for result in results {
+            assert_eq!(result.nodes[1].transform, source.nodes[1].transform);
+            assert!(apart_when_posed(&source, &result) < 0.015, "{}", apart_when_posed(&source, &result));
+        }
+    }
+}
+
+#[test]
+fn a_drawer_comes_out_of_the_block_that_hid_it() {
+    let mut source =
+        scene([(block(), matte(0.5)), (shapes::cuboid(Vec3::splat(-0.5), Vec3::splat(0.5)), matte(0.2))]);
+    source.animations.push(changing(1, Property::Translation, Vec3::ZERO, Vec3::X * 3.0));
+    let result = remesh(&source, &options(300)).0;
+    assert!(apart_when_posed(&source, &result) < 0.01, "{}", apart_when_posed(&source, &result));
+}
+
+#[test]
+fn parts_are_made_for_their_largest_copy() {
+    let mut source = scene([
+        (ball(Vec3::ZERO, 1.0), matte(0.5)),
+        (shapes::cuboid(Vec3::splat(2.0), Vec3::splat(3.0)), matte(0.2)),
+    ]);
+    source.nodes[0].instances = vec![DAffine3::from_scale(DVec3::splat(0.01)), DAffine3::IDENTITY];
+    let report = compare(&source, &remesh(&source, &RemeshOptions { parts: true, ..options(1200) }).0);
+    assert!(report.a_to_b.max < 0.01 * report.size, "{report:?}");
+}
+
+#[test]
+fn what_a_joint_carries_is_not_carved_by_the_bind_pose() {
+    // The nodes move the ball away from where it is bound, and put a box there.
+    let mut source = with_skin(scene([(ball(Vec3::ZERO, 1.0), matte(0.5))]), |_| [1.0, 0.0]);
+    let mut prop =
+        scene([(shapes::cuboid(Vec3::new(-3.9, -0.4, -0.4), Vec3::new(-2.0, 0.4, 0.4)), matte(0.5))]);
+    source.meshes.append(&mut prop.meshes);
+    source.nodes.push(Node { mesh: Some(1), ..Node::default() });
+    (source.nodes[2].transform, source.nodes[2].children) =
+        (DAffine3::from_translation(DVec3::X * 3.5), vec![4]);
+    let (result, report) = remesh(&source, &options(800));
+    assert!(
+        report.pieces == 2 && apart_when_posed(&source, &result) < 0.01,
+        "{}",
+        apart_when_posed(&source, &result)
+    );
+}
+
+#[test]
+fn every_level_in_one_file_is_animated() {
+    let mut source = scene([(ball(Vec3::X, 1.0), matte(0.5))]);
+    source.animations.push(turning(0, DVec3::Y));
+    let by_parts = RemeshOptions { parts: true, triangles: None, ..options(0) };
+    let levels = meshkiln::remesh_lods(&source, &by_parts, &[200, 50], &Runtime::default()).unwrap();
+    let mut all = meshkiln::with_lods(levels.into_iter().map(|(level, _)| level));
+    all.pose(0, 1.0).unwrap();
+    assert!(all.nodes[0].transform != DAffine3::IDENTITY);
+    assert_eq!(all.nodes[all.nodes[0].lods[0]].transform, all.nodes[0].transform);
+}

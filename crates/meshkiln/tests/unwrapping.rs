@@ -25,3 +25,15 @@ fn old_uvs_move_up_with_their_textures() {
     assert_eq!(result.materials[0].base_colour_texture.unwrap().uv_set, 1);
     assert_eq!(overlapping_uv_triangles(&after.uv_sets[0], &after.mesh.triangles), 0);
 }
+
+#[test]
+fn a_format_with_one_uv_set_gets_the_atlas() {
+    let folder = tempfile::tempdir().unwrap();
+    let [input, output] = ["a.glb", "a.obj"].map(|name| folder.path().join(name));
+    meshkiln::formats::write(&meshkiln::sample(), &input, &Default::default()).unwrap();
+    let files = meshkiln::Files { output: output.clone(), ..Default::default() };
+    let written = files.unwrap(&input, &UnwrapOptions::default(), &common::cpu()).unwrap();
+    assert!(written.warnings.iter().any(|warning| warning.contains("textures were dropped")));
+    let result = meshkiln::formats::read(&output, &Default::default()).unwrap().flatten().unwrap();
+    assert_eq!(overlapping_uv_triangles(&result.uv_sets[0], &result.mesh.triangles), 0);
+}

@@ -23,6 +23,8 @@ const MOST_VERTICES: f32 = 4e6;
 const FEWEST_VERTICES_FOR_EXACT: f32 = 900e3;
 /// The widest tunnel that a hollow is sealed behind, as a share of the size.
 const SEALED: f32 = 0.02;
+/// A body lies inside others if less than this share of its skin shows.
+const BURIED: f32 = 0.25;
 /// What each vertex takes, and what one takes besides if it outlasts its slab.
 const BYTES_A_VERTEX: u64 = 50;
 const BYTES_A_KEPT_VERTEX: u64 = 950;
@@ -37,6 +39,12 @@ pub struct Solid<'a> {
     voxels: RunGrid,
     /// The vertices in each plane of the grid.
     corner_counts: Vec<usize>,
+}
+
+/// The voxels that `mesh` touches.
+fn skin_of(mesh: &TriangleMesh, grid: &Grid) -> RunGrid {
+    let positions: Vec<_> = mesh.positions.iter().map(|&position| grid.to_voxels(position)).collect();
+    meshkiln_voxelize::voxelize(grid.size, &positions, &mesh.triangles)
 }
 
 impl<'a> Solid<'a> {
@@ -89,18 +97,17 @@ impl<'a> Solid<'a> {
     }
 
     fn at(resolution: u32, mesh: &TriangleMesh, tracer: &'a Tracer, options: &Options) -> Self {
-        Self::in_grid(Grid::around(tracer.bounds(), resolution), mesh, tracer, options, None)
+        let grid = Grid::around(tracer.bounds(), resolution);
+        Self::in_grid(grid, skin_of(mesh, &grid), tracer, options, None)
     }
 
     fn in_grid(
         grid: Grid,
-        mesh: &TriangleMesh,
+        mut voxels: RunGrid,
         tracer: &'a Tracer,
         options: &Options,
         taken: Option<&RunGrid>,
     ) -> Self {
-        let positions: Vec<_> = mesh.positions.iter().map(|&position| grid.to_voxels(position)).collect();
-        let mut voxels = meshkiln_voxelize::voxelize(grid.size, &positions, &mesh.triangles);
         if !options.shell {
             voxels.fill_cavities();
         }
@@ -198,24 +205,33 @@ impl<'a> Solid<'a> {
     }
 
     /// The surfaces of `bodies`, which together make the source, without joining them where they touch. Where they
-    /// overlap, the later one gives way.
+    /// overlap, the later one gives way; if little of it would be left, as of a drawer, then only to the other's skin.
     pub fn contour_apart(&self, bodies: &[TriangleMesh], progress: &Progress) -> Result<Surface, Error> {
         let mut all =
             Surface { detail: self.grid.voxel, keeps_cavities: self.options.shell, ..Surface::default() };
-        let mut taken: Option<RunGrid> = None;
+        let (mut filled, mut skins) = (None::<RunGrid>, None::<RunGrid>);
+        let add = |all: Option<RunGrid>, own: RunGrid| match all {
+            Some(all) => all.combined(&own, |a, b| a || b),
+            None => own,
+        };
         for (index, mesh) in bodies.iter().enumerate().filter(|(_, mesh)| !mesh.triangles.is_empty()) {
             progress.report("remesh", 0.1 + 0.9 * index as f32 / bodies.len() as f32)?;
-            let tracer = Tracer::new(mesh);
-            let body = Solid::in_grid(self.grid, mesh, &tracer, &self.options, taken.as_ref());
+            let (tracer, skin) = (Tracer::new(mesh), skin_of(mesh, &self.grid));
+            let is_buried = |filled: &RunGrid| {
+                (skin.combined(filled, |own, taken| own && !taken).volume() as f32)
+                    < BURIED * skin.volume() as f32
+            };
+            let is_inner = filled.as_ref().is_some_and(is_buried);
+            let taken = if is_inner { skins.as_ref() } else { filled.as_ref() };
+            let body = Solid::in_grid(self.grid, skin.clone(), &tracer, &self.options, taken);
             if body.vertices() > 0 {
-                let surface = body.surface(self, taken.as_ref(), &Progress::none())?;
+                let surface = body.surface(self, taken, &Progress::none())?;
                 all.mesh.append(&surface.mesh);
                 all.quadrics.extend(surface.quadrics);
             }
-            taken = Some(
-                taken
-                    .map_or_else(|| body.voxels.clone(), |taken| taken.combined(&body.voxels, |a, b| a || b)),
-            );
+            // What a buried body has taken is solid to the next one, which may be buried in both.
+            skins = Some(add(skins, if is_inner { body.voxels.clone() } else { skin }));
+            filled = Some(add(filled, body.voxels));
         }
         Ok(all)
     }

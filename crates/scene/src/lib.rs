@@ -17,6 +17,7 @@ mod mesh;
 mod optics;
 mod posed;
 mod scene;
+mod sizes;
 mod tangents;
 mod validate;
 mod vertices;

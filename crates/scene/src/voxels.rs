@@ -96,6 +96,7 @@ impl Scene {
             let shifted = |indices: &[usize]| Vec::from_iter(indices.iter().map(|index| index + nodes));
             self.nodes.extend(other.nodes.iter().map(|node| Node {
                 children: shifted(&node.children),
+                lods: shifted(&node.lods),
                 mesh: node.mesh.map(|index| index + meshes),
                 skin: node.skin.map(|index| index + skins),
                 camera: None,

@@ -140,6 +140,12 @@ impl Parser<'_> {
 
     /// Adds an operation. Squares and whole powers get steps of their own, whose ranges are tighter.
     fn push(&mut self, operation: Binary) {
+        if let [.., Step::Number(left), Step::Number(right)] = &mut self.steps[..] {
+            let is_whole_power = operation == Binary::Pow && right.fract() == 0.0;
+            *left = if is_whole_power { left.powf(*right) } else { operation.of(*left, *right) };
+            self.steps.pop();
+            return;
+        }
         let unary = match (operation, &self.steps[..]) {
             (Binary::Pow, [.., Step::Number(power)]) if f64::from(*power as i32) == *power => {
                 Some(*power as i32)

@@ -186,6 +186,7 @@ fn summary(report: &RemeshReport, options: &RemeshOptions) -> Vec<String> {
             ("tunnels closed", report.tunnels_closed),
             ("thin links cut", report.links_cut),
             ("pieces dropped", report.pieces_dropped),
+            ("see-through cards dropped", report.cards_dropped),
             ("triangles dropped", report.triangles_dropped),
         ],
     );

@@ -2,7 +2,7 @@
 
 use std::collections::HashMap;
 
-use glam::{Affine2, Vec3};
+use glam::{Affine2, Vec2, Vec3};
 use meshkiln_scene::{Material, Sampler, Texture, Wrap};
 use ufbx::{MaterialMap, ShaderType};
 
@@ -135,7 +135,17 @@ impl Textures<'_> {
         };
         let Some(image) = self.image(file)? else { return Ok(None) };
         let m = &file.texture_to_uv;
-        let matrix = Affine2::from_cols_array(&[m.m00, m.m10, m.m01, m.m11, m.m03, m.m13].map(|x| x as f32));
+        let mut matrix =
+            Affine2::from_cols_array(&[m.m00, m.m10, m.m01, m.m11, m.m03, m.m13].map(|x| x as f32));
+        // Blender writes the inverse of the scale and of the rotation.
+        if file.element.scene.metadata.exporter == ufbx::Exporter::BlenderBinary
+            && matrix.inverse().is_finite()
+        {
+            let ufbx::Transform { rotation, scale, .. } = file.uv_transform;
+            let (scale, angle) =
+                (Vec2::new(scale.x as f32, scale.y as f32), 2.0 * rotation.z.atan2(rotation.w) as f32);
+            matrix = Affine2::from_scale_angle_translation(scale.recip(), -angle, matrix.translation);
+        }
         let wrap = |mode| if mode == ufbx::WrapMode::Clamp { Wrap::Clamp } else { Wrap::Repeat };
         Ok(Some(Texture {
             image,

@@ -12,6 +12,7 @@ use super::mesh::{read_mesh, read_skin};
 use super::{index, point, vector};
 use crate::ReadFault;
 use crate::assets::Assets;
+use crate::plain::drop_colours_under_textures;
 
 pub(crate) fn read(path: &Path, assets: &mut Assets) -> Result<Scene, ReadFault> {
     let file = fs::read(path)?;
@@ -23,9 +24,15 @@ pub(crate) fn read(path: &Path, assets: &mut Assets) -> Result<Scene, ReadFault>
     let mut scene = Scene { roots: vec![index(&source.root_node.element)], ..Scene::default() };
     // FBX gives materials to nodes, so a mesh is made once for each list of them.
     let mut meshes = HashMap::new();
+    let shows_any = source.nodes.iter().any(|node| node.mesh.is_some() && is_visible(node));
     for node in &source.nodes {
         let mut ours = read_node(node);
-        if let Some(mesh) = &node.mesh {
+        if node.mesh.is_some() && shows_any && !is_visible(node) {
+            assets.warn("the meshes of hidden nodes are left out".into());
+        } else if let Some(mesh) = &node.mesh {
+            if mesh.num_triangles == 0 && mesh.num_vertices > 0 {
+                assets.warn("meshes without faces are left out".into());
+            }
             let materials: Vec<usize> =
                 node.materials.iter().map(|material| index(&material.element)).collect();
             ours.mesh = Some(*meshes.entry((index(&mesh.element), materials)).or_insert_with_key(
@@ -44,8 +51,14 @@ pub(crate) fn read(path: &Path, assets: &mut Assets) -> Result<Scene, ReadFault>
         assets.warn("NURBS surfaces are left out".into());
     }
     scene.materials = read_materials(&source, assets)?;
+    drop_colours_under_textures(&mut scene, assets);
     scene.animations = read_animations(&source, memory_limit)?;
     Ok(scene)
+}
+
+/// Hiding does not pass to children, since a character is often shown without its skeleton.
+fn is_visible(node: &ufbx::Node) -> bool {
+    node.parent.as_deref().filter(|_| node.is_geometry_transform_helper).unwrap_or(node).visible
 }
 
 fn push<T>(items: &mut Vec<T>, item: T) -> usize {

@@ -8,6 +8,8 @@ use super::{jpeg, ktx2, png};
 use crate::output::Output;
 use crate::{ImageError, ImageFormat, TextureFormat, WriteFault, decode_image, image_header};
 
+const MOST_WEBP_SIDE: u32 = 16_383;
+
 /// An image as it will be written.
 pub(crate) struct ImageFile {
     pub format: ImageFormat,
@@ -97,6 +99,13 @@ pub(crate) fn encode_image(
     };
 
     let pixels = decode_image(image)?;
+    if format == ImageFormat::WebP && pixels.width.max(pixels.height) > MOST_WEBP_SIDE {
+        if encoding.wanted == TextureFormat::WebP {
+            let cause = format!("WebP holds at most {MOST_WEBP_SIDE} pixels a side");
+            return Err(ImageError::Unencodable { name: image.name.clone(), cause });
+        }
+        format = ImageFormat::Png;
+    }
     let with_alpha = (usage.reads_alpha || format == ImageFormat::Png) && pixels.has_transparency();
     if format == ImageFormat::Jpeg && with_alpha {
         format = ImageFormat::Png;

@@ -1,6 +1,10 @@
+use std::fs::File;
+use std::io::{BufRead, BufReader};
 use std::path::Path;
 
-use image::{DynamicImage, ImageDecoder, ImageReader};
+use image::codecs::hdr::HdrDecoder;
+use image::codecs::openexr::OpenExrDecoder;
+use image::{DynamicImage, ImageDecoder};
 use meshkiln_scene::Radiance;
 
 use crate::room::check_room;
@@ -12,13 +16,18 @@ pub fn read_environment(path: &Path) -> Result<Radiance, ReadError> {
 }
 
 fn decode(path: &Path) -> Result<Radiance, ReadFault> {
-    let reader = ImageReader::open(path)?.with_guessed_format()?;
-    if !matches!(reader.format(), Some(image::ImageFormat::Hdr | image::ImageFormat::OpenExr)) {
+    let damaged = |error| ReadFault::malformed("the picture", format_args!("cannot be decoded ({error})"));
+    let mut file = BufReader::new(File::open(path)?);
+    // The name that follows these two signs differs between programs.
+    let decoder: Box<dyn ImageDecoder> = if file.fill_buf()?.starts_with(b"#?") {
+        Box::new(HdrDecoder::new_nonstrict(file).map_err(damaged)?)
+    } else if image::guess_format(file.fill_buf()?).is_ok_and(|format| format == image::ImageFormat::OpenExr)
+    {
+        Box::new(OpenExrDecoder::new(file).map_err(damaged)?)
+    } else {
         let what = "an environment that is neither HDR nor EXR".into();
         return Err(ReadFault::Unsupported { what, remedy: "save it as .hdr or .exr" });
-    }
-    let damaged = |error| ReadFault::malformed("the picture", format_args!("cannot be decoded ({error})"));
-    let decoder = reader.into_decoder().map_err(damaged)?;
+    };
     let (width, height) = decoder.dimensions();
     if width.min(height) == 0 {
         return Err(ReadFault::malformed("the picture", "has no pixels"));

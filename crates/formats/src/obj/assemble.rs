@@ -194,6 +194,9 @@ impl Assembly {
             self.add_elements(Topology::Points, 1, &points);
         }
         self.last_use = Vec::new();
+        if self.pools.colours.is_empty() {
+            self.pools.colours = std::mem::take(&mut self.pools.paint);
+        }
         linearise_colours(&mut self.pools.colours);
         let pools = &self.pools;
         let finish = |part: Part| (part.key.object, part.finish(pools));

@@ -20,3 +20,6 @@ fn roughness_of(exponent: f32) -> f32 {
 fn exponent_of(roughness: f32) -> f32 {
     (1.0 - roughness).powi(2) * SHARPEST
 }
+
+/// The first line of our own files, in which vertex colours multiply a texture as they do in glTF.
+const SIGNATURE: &str = "# Written by meshkiln";

@@ -20,6 +20,8 @@ pub struct Pools {
     pub colours: Vec<Vec4>,
     pub uvs: Vec<Vec2>,
     pub normals: Vec<Vec3>,
+    /// ZBrush's colours, which it lists apart from the positions.
+    pub paint: Vec<Vec4>,
 }
 
 impl Pools {
@@ -36,6 +38,7 @@ impl Pools {
         self.positions.extend(&other.positions);
         self.uvs.extend(&other.uvs);
         self.normals.extend(&other.normals);
+        self.paint.extend(&other.paint);
     }
 }
 
@@ -85,8 +88,21 @@ impl Piece {
                 self.pools.uvs.push(flip_v(Vec2::new(u as f32, v as f32)));
             }
             b"vn" | b"VN" => {
-                let normal = DVec3::new(cursor.number()?, cursor.number()?, cursor.number()?);
+                let mut start = cursor.clone();
+                let mut read = || Ok(DVec3::new(cursor.number()?, cursor.number()?, cursor.number()?));
+                // Windows spells NaN as `-1.#IND00`, most of which passes for a comment.
+                let normal = read().or_else(|cause: Cause| {
+                    start.name().contains(".#").then_some(DVec3::ZERO).ok_or(cause)
+                })?;
                 self.pools.normals.push(unit(normal.as_vec3()));
+            }
+            b"" if b"#MRGB ".iter().all(|&byte| cursor.skip(byte)) => {
+                let colour = |digits: &[u8; 8]| {
+                    let [_mask, red, green, blue] =
+                        u32::from_str_radix(str::from_utf8(digits).ok()?, 16).ok()?.to_be_bytes();
+                    Some(Vec4::from([red, green, blue, 255].map(f32::from)) / 255.0)
+                };
+                self.pools.paint.extend(cursor.word().as_chunks().0.iter().map_while(colour));
             }
             b"" => {}
             other => return self.rare_line(&other.to_ascii_lowercase(), cursor),

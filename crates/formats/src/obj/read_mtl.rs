@@ -3,7 +3,7 @@
 //! Where the specification and the programs differ, this follows the programs: a map takes the place
 //! of its colour rather than multiplying it, and colours are linear.
 
-use std::collections::HashMap;
+use std::collections::BTreeMap;
 use std::f32::consts::TAU;
 use std::path::{Path, PathBuf};
 
@@ -25,7 +25,7 @@ struct Definition {
     /// Blender puts roughness and metalness under keys that mean other things.
     from_blender: bool,
     /// The line and the rest of each statement, by its key in lower case.
-    statements: HashMap<String, (usize, String)>,
+    statements: BTreeMap<String, (usize, String)>,
 }
 
 /// One material for each of the names that faces use.
@@ -34,7 +34,7 @@ pub fn read_materials(
     used: &[String],
     assets: &mut Assets,
 ) -> Result<Vec<Material>, ReadFault> {
-    let mut definitions = HashMap::new();
+    let mut definitions = BTreeMap::new();
     for reference in libraries.iter().filter(|reference| !reference.is_empty()) {
         // One name with spaces, or several names.
         let several = reference.split_whitespace().all(|name| name.to_lowercase().ends_with(".mtl"));
@@ -45,6 +45,7 @@ pub fn read_materials(
             }
         }
     }
+    definitions.values().for_each(|definition| definition.protect_maps(assets));
     let material = |name: &String| {
         let mut material = Material { name: name.clone(), base_colour: GREY, ..plain_material() };
         match definitions.get(name) {
@@ -60,7 +61,7 @@ fn unquoted(name: &str) -> &str {
     name.trim_matches('"')
 }
 
-fn parse_library(file: &Path, definitions: &mut HashMap<String, Definition>) -> Result<(), ReadFault> {
+fn parse_library(file: &Path, definitions: &mut BTreeMap<String, Definition>) -> Result<(), ReadFault> {
     let mut window = Window::text(file)?;
     while !window.is_last() {
         window.read_more()?;
@@ -168,7 +169,37 @@ impl Definition {
     /// The map under the first of `keys` that is there, and its bump multiplier.
     fn map(&self, keys: &[&str], assets: &mut Assets) -> Result<Option<(ScalarMap, f32)>, ReadFault> {
         let Some((_, text)) = keys.iter().find_map(|&key| self.statements.get(key)) else { return Ok(None) };
-        let mut cursor = Cursor::new(text.as_bytes());
+        let Map { mut map, strength, name } = Map::parse(text);
+        // Blender writes `.` for an image that has no file.
+        if ["", "."].contains(&&*name) {
+            return Ok(None);
+        }
+        let Some(image) = assets.image_file(&name, self.file.parent())? else { return Ok(None) };
+        map.texture.image = image;
+        Ok(Some((map, strength)))
+    }
+
+    /// Keeps an output from replacing any of its pictures, even those that are not read.
+    fn protect_maps(&self, assets: &mut Assets) {
+        let is_map =
+            |key: &str| key.starts_with("map_") || ["bump", "decal", "disp", "norm", "refl"].contains(&key);
+        for (_, (_, text)) in self.statements.iter().filter(|(key, _)| is_map(key)) {
+            assets.protect(&Map::parse(text).name, self.file.parent());
+        }
+    }
+}
+
+/// What a statement says of a map.
+struct Map {
+    map: ScalarMap,
+    strength: f32,
+    name: String,
+}
+
+impl Map {
+    /// Options stand before the file's name, or after it as Maya puts them.
+    fn parse(text: &str) -> Self {
+        let (mut cursor, mut name) = (Cursor::new(text.as_bytes()), None::<String>);
         let mut map = ScalarMap::from(Texture::default());
         let (mut scale, mut offset, mut strength) = ([1.0; 3], [0.0; 3], [1.0]);
         loop {
@@ -187,21 +218,34 @@ impl Definition {
                 }
                 b"-clamp" => {}
                 b"-blendu" | b"-blendv" | b"-cc" | b"-type" | b"-colorspace" => _ = ahead.word(),
-                _ => break,
+                _ if name.is_some() => break,
+                _ => {
+                    let rest = &text[text.len() - cursor.name().len()..];
+                    let (own, options) = rest.split_at(end_of_name(rest));
+                    (name, ahead) = (Some(unquoted(own.trim()).to_owned()), Cursor::new(options.as_bytes()));
+                }
             }
             cursor = ahead;
         }
-        let name = cursor.name();
-        // Blender writes `.` for an image that has no file.
-        if ["", "."].contains(&unquoted(&name)) {
-            return Ok(None);
-        }
-        let Some(image) = assets.image_file(unquoted(&name), self.file.parent())? else { return Ok(None) };
         let transform =
             Affine2::from_scale_angle_translation(Vec2::from_slice(&scale), 0.0, Vec2::from_slice(&offset));
-        map.texture = Texture { image, transform: transform_with_v_down(transform), ..map.texture };
-        Ok(Some((map, strength[0])))
+        map.texture.transform = transform_with_v_down(transform);
+        Self { map, strength: strength[0], name: name.unwrap_or_default() }
     }
+}
+
+/// Where options follow an extension, or else the end. A name may have a dash elsewhere, as in `wood - copy.png`.
+fn end_of_name(text: &str) -> usize {
+    let follows_extension = |&(at, _): &(usize, &str)| {
+        let extension = text[..at]
+            .trim_end()
+            .rsplit_once('.')
+            .map_or("", |(_, extension)| extension.trim_end_matches('"'));
+        (2..=4).contains(&extension.len())
+            && extension.bytes().all(|byte| byte.is_ascii_alphabetic())
+            && text[at + 2..].starts_with(char::is_alphabetic)
+    };
+    text.match_indices(" -").find(follows_extension).map_or(text.len(), |(at, _)| at)
 }
 
 /// Reads as many numbers as come next and fit.

@@ -18,7 +18,7 @@ pub(crate) fn write(placed: &Placed, encoding: Encoding, output: &mut Output) ->
     // Many readers take colours only if every vertex has one.
     let with_colours = placed.parts.iter().any(|part| !part.primitive().colours.is_empty());
     output.stage_target(|out| {
-        writeln!(out, "# Written by meshkiln")?;
+        writeln!(out, "{}", super::SIGNATURE)?;
         placed.scene.copyright.iter().try_for_each(|notice| writeln!(out, "# {}", one_line(notice)))?;
         library.iter().try_for_each(|library| writeln!(out, "mtllib {library}"))?;
         let mut writer = Writer { is_far: placed.is_far, with_colours, next: [1; 3] };

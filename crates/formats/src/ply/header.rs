@@ -16,6 +16,7 @@ pub enum Scalar {
     U16,
     I32,
     U32,
+    I64,
     F32,
     F64,
 }
@@ -30,6 +31,7 @@ impl Scalar {
             b"ushort" | b"uint16" => Self::U16,
             b"int" | b"int32" => Self::I32,
             b"uint" | b"uint32" => Self::U32,
+            b"int64" | b"uint64" | b"long" | b"ulong" => Self::I64,
             b"float" | b"float32" => Self::F32,
             b"double" | b"float64" => Self::F64,
             _ => return Err(start.expected("a type")),
@@ -42,7 +44,7 @@ impl Scalar {
             Self::I8 | Self::U8 => 1,
             Self::I16 | Self::U16 => 2,
             Self::I32 | Self::U32 | Self::F32 => 4,
-            Self::F64 => 8,
+            Self::I64 | Self::F64 => 8,
         }
     }
 }

@@ -9,7 +9,7 @@ use super::header::{Element, Header};
 use super::rows::Body;
 use crate::ReadFault;
 use crate::assets::Assets;
-use crate::plain::{plain_material, plain_scene};
+use crate::plain::{drop_colours_under_textures, plain_material, plain_scene};
 use crate::polygon::Polygons;
 use crate::room::check_room;
 use crate::values::linearise_colours;
@@ -37,8 +37,6 @@ pub(crate) fn read(path: &Path, origin: DVec3, assets: &mut Assets) -> Result<Sc
     for (texture, primitive) in &mut by_texture {
         let name = header.textures.get(*texture).filter(|_| !primitive.uv_sets.is_empty());
         if let Some(image) = name.map(|name| assets.image_file(name, None)).transpose()?.flatten() {
-            // Where a scan has both, the colours are a coarser copy of the texture and not a tint.
-            primitive.colours = Vec::new();
             primitive.material = Some(materials.len());
             let texture = Texture { image, ..Texture::default() };
             materials.push(Material { base_colour_texture: Some(texture), ..plain_material() });
@@ -46,7 +44,9 @@ pub(crate) fn read(path: &Path, origin: DVec3, assets: &mut Assets) -> Result<Sc
         linearise_colours(&mut primitive.colours);
     }
     let primitives = by_texture.into_iter().map(|(_, primitive)| primitive).collect();
-    Ok(plain_scene(vec![Mesh { primitives, ..Mesh::default() }], materials))
+    let mut scene = plain_scene(vec![Mesh { primitives, ..Mesh::default() }], materials);
+    drop_colours_under_textures(&mut scene, assets);
+    Ok(scene)
 }
 
 fn read_elements(

@@ -74,6 +74,7 @@ impl<const BIG_ENDIAN: bool> Values for Binary<'_, BIG_ENDIAN> {
             Scalar::U16 => u16::from_le_bytes(self.take()?).into(),
             Scalar::I32 => i32::from_le_bytes(self.take()?).into(),
             Scalar::U32 => u32::from_le_bytes(self.take()?).into(),
+            Scalar::I64 => i64::from_le_bytes(self.take()?),
             Scalar::F32 => f32::from_le_bytes(self.take()?) as i64,
             Scalar::F64 => f64::from_le_bytes(self.take()?) as i64,
         })

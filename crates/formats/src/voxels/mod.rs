@@ -14,7 +14,7 @@ pub use svo::{Precision, Selection, SvoFile};
 
 use crate::synthesis::{Target, extension};
 use crate::vox::{Voxels, read_vox, write_vox};
-use crate::{ReadError, ReadFault, ReadOptions, WriteError, WriteFault, WriteReport};
+use crate::{ReadError, ReadFault, ReadOptions, Up, WriteError, WriteFault, WriteReport};
 
 /// The most voxels that are written to a `.vox` file, which has four bytes for each.
 const MOST_LISTED: u64 = 1 << 28;
@@ -92,6 +92,8 @@ pub fn read_world(path: &Path, options: &ReadOptions) -> Result<World, ReadError
     let mut world = World::default();
     world.scene.voxels.push(VoxelObject { source, transform: DAffine3::IDENTITY });
     world.scene.source.files.push(path.to_owned());
+    let warning = "--up is ignored, since a file of voxels says which way is up";
+    world.scene.source.warnings.extend((options.up == Up::Z).then(|| warning.to_owned()));
     Ok(world)
 }
 

@@ -86,8 +86,10 @@ pub(super) fn read(path: &Path, options: &ReadOptions) -> Result<World, ReadErro
                 "places nothing; add `[[object]]` and `file = \"tree.svo\"`".to_owned(),
             ));
         }
-        let (mut world, mut copies) = (World::default(), BTreeMap::<_, (usize, Vec<_>)>::new());
+        let (mut world, mut copies) = (World::default(), BTreeMap::<_, (Vec<usize>, Vec<_>)>::new());
         world.scene.source.files.push(path.to_owned());
+        // The object that each of the scene's voxels is, which decides who wins where they overlap.
+        let mut ranks = Vec::new();
         let mistake =
             |index: usize, cause: String| ReadFault::Mistake(format!("object {} {cause}", index + 1));
         for (index, object) in text.object.iter().enumerate() {
@@ -95,11 +97,12 @@ pub(super) fn read(path: &Path, options: &ReadOptions) -> Result<World, ReadErro
             match (&object.file, &object.equation) {
                 (Some(file), None) if object.resolution.is_none() && object.bounds.is_none() => {
                     let file = path.with_file_name("").join(file.trim().replace('\\', "/"));
-                    copies.entry(file).or_insert((index, Vec::new())).1.push(transform);
+                    copies.entry(file).or_default().extend([(index, transform)]);
                 }
                 (None, Some(equation)) => {
                     let source = Arc::new(object.solid(equation).map_err(|cause| mistake(index, cause))?);
                     world.scene.voxels.push(VoxelObject { source, transform });
+                    ranks.push(index);
                 }
                 _ => {
                     let cause = "needs either a `file`, or an `equation` with any `resolution` and `bounds`";
@@ -108,15 +111,22 @@ pub(super) fn read(path: &Path, options: &ReadOptions) -> Result<World, ReadErro
             }
         }
         let mut copies = Vec::from_iter(copies);
-        copies.sort_by_key(|(_, (index, _))| *index);
+        copies.sort_by_key(|(_, (indices, _))| indices[0]);
         let options = ReadOptions { pose: None, ..options.clone() };
-        let parts = copies.par_iter().map(|(file, (index, _))| match &*extension(file) {
-            "toml" => Err(mistake(*index, "is another world; list that one's objects instead".to_owned())),
-            _ => read_world(file, &options).map_err(|error| mistake(*index, format!("is {error}"))),
+        let parts = copies.par_iter().map(|(file, (indices, _))| match &*extension(file) {
+            "toml" => {
+                Err(mistake(indices[0], "is another world; list that one's objects instead".to_owned()))
+            }
+            _ => read_world(file, &options).map_err(|error| mistake(indices[0], format!("is {error}"))),
         });
-        for (part, (_, (_, transforms))) in Vec::from_par_iter(parts).into_iter().zip(&copies) {
-            world.scene.add_copies(part?.scene, transforms);
+        for (part, (_, (indices, transforms))) in Vec::from_par_iter(parts).into_iter().zip(&copies) {
+            let part = part?.scene;
+            ranks.extend(indices.iter().flat_map(|&index| vec![index; part.voxels.len()]));
+            world.scene.add_copies(part, transforms);
         }
+        let mut ranked = Vec::from_iter(ranks.into_iter().zip(std::mem::take(&mut world.scene.voxels)));
+        ranked.sort_by_key(|(rank, _)| *rank);
+        world.scene.voxels = ranked.into_iter().map(|(_, object)| object).collect();
         if let Some(LatticeText { points, bounds, moves }) = text.lattice {
             let points = points.map_or(UVec3::splat(2), UVec3::from);
             let bounds =

@@ -152,3 +152,20 @@ fn damage_is_refused() {
         &format!("before byte {}", cut_at("Weights").len()),
     );
 }
+
+#[test]
+fn blender_means_the_inverse_of_a_texture_s_scale() {
+    let scaled = square().replacen(
+        r#"Texture: 4, "Texture::paint", "" {"#,
+        r#"Texture: 4, "Texture::paint", "" { Properties70: { P: "Scaling", "Vector3D", "Vector", "",0.25,0.5,1 }"#,
+        1,
+    );
+    let by_blender = scaled.replace(
+        "FBXVersion: 7400",
+        "FBXVersion: 7400\nCreator: \"Blender (stable FBX IO) - 4.2.0 - 5.12.3\"",
+    );
+    for (text, scale) in [(scaled, [0.25, 0.5]), (by_blender, [4.0, 2.0])] {
+        let scene = Folder::new().read("a.fbx", text);
+        assert_eq!(scene.materials[0].base_colour_texture.unwrap().transform.scale.to_array(), scale);
+    }
+}

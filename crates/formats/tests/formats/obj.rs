@@ -172,3 +172,54 @@ fn a_collapsed_face_does_not_keep_a_stray_vertex() {
         assert_eq!((first(&scene).positions.len(), scene.triangle_count()), expected, "{faces}");
     }
 }
+
+#[test]
+fn a_map_is_found_however_its_line_is_spelled() {
+    let folder = Folder::new();
+    ["bärk - copy.png", "h.png"].into_iter().for_each(|name| drop(folder.put(name, png(&[[9; 4]]))));
+    let read = |line: &[u8]| {
+        folder.put("a.mtl", [b"newmtl paint\ndisp h.png\nmap_Kd ", line].concat());
+        folder.read("a.obj", SQUARE)
+    };
+    let clean = read("-s 2 2 bärk - copy.png".as_bytes());
+    for line in [
+        &b"-s 2 2 b\xE4rk - copy.png"[..],
+        "-s 2 2 ba\u{308}rk - copy.png".as_bytes(),
+        "bärk - copy.png -s 2 2".as_bytes(),
+    ] {
+        assert_eq!(read(line), clean);
+    }
+    assert!(clean.source.files.iter().any(|file| file.ends_with("h.png")), "an output could replace it");
+}
+
+#[test]
+fn colours_do_not_darken_a_texture_unless_we_wrote_them() {
+    let folder = Folder::new();
+    folder.put("a.png", png(&[[9; 4]]));
+    folder.put("a.mtl", "newmtl paint\nmap_Kd a.png");
+    let mut scene = folder.read("a.obj", SQUARE.replace("v 0 0 0", "v 0 0 0 0.5 0.5 0.5"));
+    assert!(first(&scene).colours.is_empty() && scene.source.warnings.len() == 1);
+    scene.meshes[0].primitives[0].colours = vec![Vec4::new(1.0, 0.0, 0.0, 1.0); 4];
+    assert_eq!(
+        first(&folder.round_trip(&scene, "b.obj", &Default::default())).colours,
+        first(&scene).colours
+    );
+}
+
+#[test]
+fn zbrush_paint_and_windows_nans_are_read() {
+    let text = "v 0 0 0\nv 1 0 0\nv 0 1 0\n#MRGB ffff0000ff00ff00\n#MRGB ff0000ff\nvn -1.#IND00 -1.#IND00 -1.#IND00\nf 1//1 2//1 3//1\n";
+    let scene = Folder::new().read("a.obj", text);
+    assert_eq!(first(&scene).colours, Vec3::AXES.map(|colour| colour.extend(1.0)));
+}
+
+#[test]
+fn a_library_never_replaces_that_of_a_namesake() {
+    let folder = Folder::new();
+    folder.put("a.mtl", "newmtl paint");
+    let scene = folder.read("a.obj", SQUARE);
+    folder.round_trip(&scene, "my_model.obj", &Default::default());
+    let error =
+        meshkiln_formats::write(&scene, &folder.path("my model.obj"), &Default::default()).unwrap_err();
+    assert_says(&error.to_string(), "my_model.mtl would go beside it");
+}

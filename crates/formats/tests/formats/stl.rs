@@ -28,6 +28,8 @@ fn binary_whose_header_says_solid() {
     let mut file = fs::read(folder.path("b.stl")).unwrap();
     file[..10].copy_from_slice(b"solid lid\n");
     assert_eq!(triangles(&folder.read("b.stl", &file)), triangles(&scene));
+    let uncounted = [&file[..80], &[0; 4], &file[84..]].concat();
+    assert_eq!(triangles(&folder.read("b.stl", uncounted)), triangles(&scene));
     file.push(b'\n');
     assert_eq!(triangles(&folder.read("b.stl", &file)), triangles(&scene));
     file[80..84].fill(0xFF);

@@ -24,8 +24,8 @@ pub const FOLD: u32 = 1;
 /// [`Encoding::mode`]: the core material has to stand in for the extensions.
 pub const CORE: u32 = 2;
 /// [`Encoding::mode`]: a [`Texel`] holds the extensions instead. Its colour is the sheen's, its normal the
-/// clearcoat's strength and roughness and the transmission, its `orm` the sheen's roughness and the specular
-/// strength, and its emission the specular colour.
+/// clearcoat's strength and roughness and the transmission, its `orm` the sheen's roughness, the specular
+/// strength and alpha, and its emission the specular colour.
 pub const LAYERS: u32 = 3;
 
 /// Steps between neighbours, out of 255, above which a change of material or of triangle is an edge.
@@ -128,7 +128,7 @@ impl Transfer<'_> {
                 / (Vec2::new(look.coat.x, sheen) + 1e-6);
             found.look.colour = Vec3A::from_vec4(look.sheen);
             found.look.normal = Vec3A::new(look.coat.x, roughness.x, look.coat.z) * 2.0 - 1.0;
-            found.look.orm = Vec3A::new(roughness.y, look.specular.w, 0.0);
+            found.look.orm = Vec3A::new(roughness.y, look.specular.w, found.cover);
             found.look.emissive = Vec3A::from_vec4(look.specular) * self.encoding.emissive_scale;
         } else if self.encoding.mode != 0 {
             let mut folded = found.look;

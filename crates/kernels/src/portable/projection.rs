@@ -41,6 +41,8 @@ pub struct Projection {
     pub triangle: u32,
     /// The weights of its corners at the point that was met.
     pub weights: Vec3,
+    /// How much of what lies behind it the source hides there.
+    pub cover: f32,
     /// Whether the ray met nothing, so that the closest point was used.
     pub missed: bool,
 }
@@ -94,8 +96,13 @@ impl Surfaces<'_> {
             direction: Vec3::from(-probe.outward),
             far: probe.reach + probe.depth,
         };
-        let mut found =
-            Projection { look: Appearance::nothing(), triangle: 0, weights: Vec3::X, missed: false };
+        let mut found = Projection {
+            look: Appearance::nothing(),
+            triangle: 0,
+            weights: Vec3::X,
+            cover: 0.0,
+            missed: false,
+        };
         let mut sum = Appearance::nothing();
         let mut heaviest = 0.0f32;
         let mut area = probe.area;
@@ -118,6 +125,9 @@ impl Surfaces<'_> {
             }
             let mut look = self.appearance(&hit, area);
             let mut weight = look.alpha * (1.0 - sum.alpha);
+            if !found.missed || layer == 0 {
+                found.cover += look.alpha * (1.0 - found.cover);
+            }
             if found.missed {
                 // Beside a cut-out the texture holds no colour, so widen the look-up until it takes some in.
                 weight = weight.max(1e-6 * (layer + 1) as f32);

@@ -25,11 +25,9 @@ impl Files {
             ));
         }
         let mut inputs = vec![(high, self.read.textures)];
-        inputs.extend(
-            low.map(|low| {
-                (low, if paint.maps.has_materials() { Textures::Skip } else { self.read.textures })
-            }),
-        );
+        inputs.extend(low.map(|low| {
+            (low, if paint.maps.has_materials() { Textures::IfFound } else { self.read.textures })
+        }));
         inputs.extend(cage.map(|cage| (cage, Textures::Skip)));
         let mut files = self.for_baked_maps();
         files.write.inputs.extend(environment.map(Path::to_path_buf));

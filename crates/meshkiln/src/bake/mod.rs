@@ -4,24 +4,23 @@ mod files;
 mod light_uvs;
 mod lightmap;
 mod loose_map;
-mod own_uvs;
+mod low;
 mod pairing;
 mod setup;
 mod survey;
 
-use meshkiln_scene::{Material, Radiance, Scene, Topology};
+use meshkiln_scene::{AlphaMode, Material, Radiance, Scene};
+use meshkiln_trace::is_see_through;
 use serde::Serialize;
 
 pub use self::lightmap::LightOptions;
 pub(crate) use self::lightmap::add_light;
 pub use self::loose_map::{LooseMap, LooseOptions, MapFormat};
-use self::own_uvs::can_hold_maps;
+use self::low::completed;
 pub use self::pairing::Pairing;
 use self::pairing::Pairs;
 use self::setup::{High, Low};
 use self::survey::add_survey;
-use crate::normals::{CREASE, with_normals};
-use crate::unwrap::unwrap_scene;
 use crate::{AtlasReport, Error, Length, Paint, PaintOptions, PaintReport, Runtime, Seconds};
 
 /// How to bake.
@@ -86,6 +85,8 @@ pub struct BakeReport {
 /// It keeps its nodes, skins, animations, UVs, normals and tangents, and gains whichever of the last three it
 /// lacks. Each of its materials gets maps of its own; if it has to be unwrapped, since its UVs are absent,
 /// tile or have no area, it gets one material.
+///
+/// A see-through material stays so, with the alpha of `high`.
 ///
 /// Maps of light share one atlas, in a UV set that is added if none will do. If only they and maps of shape
 /// are asked for, `low` keeps its materials, and `high` may be `low` itself.
@@ -161,12 +162,18 @@ fn restyle(
     runtime: &Runtime,
 ) -> Result<PaintReport, Error> {
     let Low { flat, set_of_part, first_parts, .. } = low;
-    let painting = options.paint.paint(&high.model, &low.targets(), &low.rays(high, options)?, runtime)?;
-    let restyled = |(material, &part): (Material, &u32)| {
-        let old = flat.parts[part as usize].material.map(|index| &result.materials[index]);
-        let (name, double_sided) =
-            old.map_or((material.name.clone(), false), |old| (old.name.clone(), old.double_sided));
-        Material { name, double_sided, unlit: high.source.unlit, ..material }
+    let own = |&part: &u32| flat.parts[part as usize].material.map(|index| &result.materials[index]);
+    let is_see_through = first_parts.iter().map(|part| own(part).is_some_and(is_see_through));
+    let targets = Vec::from_iter(low.targets().into_iter().zip(is_see_through));
+    let painting = options.paint.paint(&high.model, &targets, &low.rays(high, options)?, runtime)?;
+    let restyled = |(baked, part): (Material, &u32)| {
+        let Material { name, double_sided, alpha_mode, extras, .. } = own(part).unwrap_or(&baked).clone();
+        let alpha_mode = match alpha_mode {
+            _ if options.paint.mode == Paint::Vertex => AlphaMode::Opaque,
+            AlphaMode::Mask(_) => AlphaMode::Mask(0.5),
+            other => other,
+        };
+        Material { name, double_sided, alpha_mode, extras, unlit: high.source.unlit, ..baked }
     };
     result.materials = painting.materials.into_iter().zip(first_parts).map(restyled).collect();
     result.images = painting.images;
@@ -185,46 +192,4 @@ fn restyle(
         primitive.colours = painting.colours.get(part.vertices.clone()).unwrap_or_default().to_vec();
     }
     Ok(painting.report)
-}
-
-/// `low` with the attributes that painting needs, and without its textures if it `is_restyled`.
-fn completed(
-    low: &Scene,
-    is_restyled: bool,
-    paint: &PaintOptions,
-    runtime: &Runtime,
-) -> Result<(Scene, Option<AtlasReport>), Error> {
-    low.validate()?;
-    if low.triangle_count() == 0 {
-        return Err(meshkiln_bake::Error::NoSurface.into());
-    }
-    let mut scene = low.clone();
-    scene.materials.iter_mut().for_each(|material| material.retain_textures(|_| !is_restyled));
-    fn triangles(scene: &mut Scene) -> impl Iterator<Item = &mut meshkiln_scene::Primitive> {
-        let primitives = scene.meshes.iter_mut().flat_map(|mesh| &mut mesh.primitives);
-        primitives.filter(|primitive| primitive.topology == Topology::Triangles)
-    }
-    for primitive in triangles(&mut scene).filter(|primitive| primitive.normals.is_empty()) {
-        *primitive = with_normals(primitive, CREASE);
-    }
-    let needs_atlas =
-        paint.mode == Paint::Texture && triangles(&mut scene).any(|primitive| !can_hold_maps(primitive));
-    if is_restyled && (needs_atlas || paint.mode == Paint::Vertex) {
-        triangles(&mut scene).for_each(|primitive| primitive.material = None);
-    }
-    let mut atlas = None;
-    if needs_atlas {
-        let (unwrapped, report) = unwrap_scene(scene, &paint.unwrap_options(), &runtime.progress)?;
-        (scene, atlas) = (unwrapped, Some(report));
-    }
-    if paint.mode == Paint::Texture {
-        // A normal map that is kept needs the tangents of its own UV set.
-        let sets: Vec<_> = scene.materials.iter().map(Material::tangent_uv_set).collect();
-        let is_new = needs_atlas && is_restyled;
-        for primitive in triangles(&mut scene).filter(|primitive| is_new || primitive.tangents.is_empty()) {
-            *primitive =
-                primitive.with_tangents(primitive.material.and_then(|index| sets[index]).unwrap_or(0));
-        }
-    }
-    Ok((scene, atlas))
 }

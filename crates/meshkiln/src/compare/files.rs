@@ -3,7 +3,7 @@
 use std::path::Path;
 use std::time::Instant;
 
-use meshkiln_formats::{PictureFiles, PictureFormat, ReadOptions, WriteReport, encode_exr, encode_png};
+use meshkiln_formats::{PictureFiles, PictureFormat, ReadOptions, Up, WriteReport, encode_exr, encode_png};
 use meshkiln_render::Tonemap;
 
 use crate::memory::Memory;
@@ -35,7 +35,7 @@ impl CompareOptions {
         let (has_sheet, sheet) = (sheet.is_some(), sheet.filter(|_| !memory.keeps()));
         let format = sheet.map(PictureFormat::of).transpose()?;
         let read_b = || {
-            let mut b = memory.read(paths[1], &ReadOptions { pose: None, ..read.clone() })?;
+            let mut b = memory.read(paths[1], &ReadOptions { pose: None, up: Up::Y, ..read.clone() })?;
             // A result that was made in this pose has no animation left.
             if let Some(moment) = &read.pose
                 && let Ok(animation) = b.find_animation(&moment.animation)

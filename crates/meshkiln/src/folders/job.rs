@@ -180,6 +180,9 @@ impl FolderJob {
                     row.read.push(other);
                 }
             }
+            if self.read.textures == Textures::IfFound && !written.warnings.is_empty() {
+                row.lacks = formats::missing_references(input);
+            }
             row.missed_texels = written.report["missed_texels"].as_u64();
             row.report = json(&written);
             if matches!(self.job, Job::Remesh { .. }) {

@@ -75,6 +75,9 @@ pub struct Row {
     pub key: String,
     /// The model's file and the others that the job read, by absolute paths.
     pub read: Vec<Stamp>,
+    /// What the model refers to and was done without.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub lacks: Vec<String>,
     /// The files that are its own, relative to the output folder.
     pub wrote: Vec<Stamp>,
 }

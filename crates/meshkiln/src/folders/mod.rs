@@ -128,7 +128,7 @@ impl FolderJob {
             shelf.close()?;
             return Err(Error::NoModels(inputs[0].clone()));
         }
-        shelf.expect(&tasks);
+        shelf.expect(&tasks, &self.read.asset_roots);
         let (files, key) = (tasks.len(), self.key(runtime));
         tasks.retain(|task| {
             options.redo || shelf.done(task, &key).is_none_or(|row| self.objection(row).is_some())

@@ -9,9 +9,9 @@ use std::hash::{BuildHasher, BuildHasherDefault, DefaultHasher};
 use std::io;
 use std::path::{Path, PathBuf};
 
-use meshkiln_formats::{WriteError, WriteFault};
+use meshkiln_formats::{WriteError, WriteFault, missing_references};
 
-use super::plan::{folded, resolved};
+use super::plan::{folded, is_model, resolved};
 use super::{Log, Row, Stamp, Status, Task};
 
 /// Where results are made. Only a run that was killed leaves it behind.
@@ -38,6 +38,8 @@ pub(super) struct Shelf {
     inputs: HashSet<PathBuf>,
     /// Whether inputs lie in it, so that any file may be one of theirs.
     holds_inputs: bool,
+    /// Whether it is where an input's textures may lie.
+    holds_assets: bool,
 }
 
 impl Shelf {
@@ -63,6 +65,7 @@ impl Shelf {
             owners,
             inputs,
             holds_inputs: false,
+            holds_assets: false,
         })
     }
 
@@ -74,9 +77,14 @@ impl Shelf {
     }
 
     /// Reserves the names of `tasks`.
-    pub fn expect(&mut self, tasks: &[Task]) {
-        self.inputs = tasks.iter().map(|task| resolved(&task.input)).collect();
+    pub fn expect(&mut self, tasks: &[Task], asset_roots: &[PathBuf]) {
+        let names = |task: &Task| [Some(resolved(&task.input)), task.input.canonicalize().ok()];
+        self.inputs = tasks.iter().flat_map(names).flatten().collect();
         self.holds_inputs = self.inputs.iter().any(|input| input.starts_with(&self.folder));
+        let folders = self.inputs.iter().filter_map(|input| input.parent());
+        let roots = folders.flat_map(|folder| [folder.to_owned(), folder.with_file_name("textures")]);
+        let mut roots = roots.chain(asset_roots.iter().map(|root| resolved(root)));
+        self.holds_assets = roots.any(|root| Path::new(&folded(&self.folder)).starts_with(folded(&root)));
         for task in tasks {
             let row = self.earlier.get(&*task.output.to_string_lossy());
             let names = row.iter().flat_map(|row| &row.wrote).map(|file| folded(Path::new(&file.path)));
@@ -91,6 +99,7 @@ impl Shelf {
             (row.status, &*row.key) == (Status::Done, key)
                 && row.read.first().is_some_and(|model| Path::new(&model.path) == resolved(&task.input))
                 && row.read.iter().chain(&row.wrote).all(|file| file.is_current(&self.folder))
+                && (row.lacks.is_empty() || row.lacks == missing_references(&task.input))
         })
     }
 
@@ -134,7 +143,11 @@ impl Shelf {
         for (_, name) in &names {
             let (path, unsuitable) =
                 (resolved(&self.folder.join(name)), |cause, remedy| WriteFault::Unsuitable { cause, remedy });
-            let is_own = row.wrote.iter().any(|file| file.path == name.to_string_lossy());
+            let is_own = row
+                .wrote
+                .iter()
+                .any(|file| file.path == name.to_string_lossy() && file.is_current(&self.folder));
+            let may_be_input = self.holds_inputs || (self.holds_assets && !is_model(name));
             let fault = match self.owners.get(&folded(name)).filter(|owner| **owner != task.output) {
                 _ if self.inputs.contains(&path)
                     || row.read.iter().any(|file| Path::new(&file.path) == path) =>
@@ -145,8 +158,8 @@ impl Shelf {
                     format!("{} and {} both need this name", task.output.display(), owner.display()),
                     "rename one of their inputs",
                 ),
-                None if self.holds_inputs && !is_own && path.exists() => unsuitable(
-                    "it lies among the inputs, and no earlier run wrote it".to_owned(),
+                None if may_be_input && !is_own && path.exists() => unsuitable(
+                    "it lies among the inputs, and is not what an earlier run wrote".to_owned(),
                     "remove it, or choose another output folder",
                 ),
                 None => continue,

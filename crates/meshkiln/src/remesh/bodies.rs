@@ -8,35 +8,21 @@ use std::borrow::Cow;
 use glam::{DAffine3, DVec3, UVec3};
 use meshkiln_geometry::Bounds;
 use meshkiln_geometry::topology::number_distinct;
-use meshkiln_scene::{
-    Channel, FlatMesh, Frame, Mesh, Node, Placement, Primitive, Property, Scene, origin_for,
-};
+use meshkiln_scene::{FlatMesh, Frame, Node, Placement, Primitive, Scene, origin_for};
 
+use super::homes::{Home, bind_place, homes, skin_of, to_bind_pose};
 use crate::capacity::check_triangles;
 use crate::{Error, RemeshOptions};
 
 /// The room between parts that are set apart, as a share of the largest.
 const ROOM: f64 = 0.08;
 
-/// Where a body's result goes.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
-pub enum Home {
-    /// On a new root.
-    World,
-    /// On a new child of this node.
-    Under(usize),
-    /// On a new root with this skin.
-    Skin(usize),
-    /// On this node, whose morph targets it keeps.
-    Node(usize),
-    /// In place of this mesh.
-    Mesh(usize),
-}
-
 pub struct Body {
     pub home: Home,
     /// From the flat mesh's space, before it is scaled, to the result's.
     pub to_home: DAffine3,
+    /// For one that a joint carries: within that space, from where it is laid out to where the nodes pose it.
+    pub to_pose: DAffine3,
     /// One of the placements that it is made of.
     pub first: Placement,
     /// How often it is drawn.
@@ -44,8 +30,10 @@ pub struct Body {
 }
 
 pub struct Bodies<'a> {
-    /// The source, with the vertices that the flat mesh has.
+    /// The source [at full size](Scene::at_full_size), with the vertices that the flat mesh has.
     pub scene: Cow<'a, Scene>,
+    /// Its nodes as they rest.
+    pub nodes: &'a [Node],
     pub list: Vec<Body>,
     /// The body of each part of the flat mesh.
     pub of_part: Vec<usize>,
@@ -57,149 +45,108 @@ pub struct Bodies<'a> {
     pub is_bound: bool,
 }
 
-/// Whether the channel ever takes its node away from where it rests.
-fn moves(channel: &Channel, node: &Node) -> bool {
-    let trs = node.trs();
-    let rest = match channel.property {
-        Property::Translation => trs.translation.to_array().to_vec(),
-        Property::Rotation => trs.rotation.to_array().to_vec(),
-        Property::Scale => trs.scale.to_array().to_vec(),
-        Property::MorphWeights => return false,
-    };
-    let values =
-        channel.values.chunks(rest.len()).skip(channel.lots_per_key() / 2).step_by(channel.lots_per_key());
-    values
-        .flat_map(|value| value.iter().zip(&rest))
-        .any(|(&value, rest)| (f64::from(value) - rest).abs() > 1e-5 * (1.0 + rest.abs()))
+fn surfaces<'a>(scene: &'a Scene, placement: &Placement) -> impl Iterator<Item = &'a Primitive> + use<'a> {
+    scene.meshes[placement.mesh].primitives.iter().filter(|primitive| primitive.triangle_count() > 0)
 }
 
-/// The home of what each node draws.
-fn homes(scene: &Scene) -> Result<Vec<Home>, Error> {
-    let (parents, mut is_moved) = (scene.parents()?, vec![false; scene.nodes.len()]);
-    let channels = scene.animations.iter().flat_map(|animation| &animation.channels);
-    channels.for_each(|channel| is_moved[channel.node] |= moves(channel, &scene.nodes[channel.node]));
-    let home = |(index, node): (usize, &Node)| match (
-        node.mesh.map_or(0, |mesh| scene.meshes[mesh].morph_target_count()),
-        skin_of(scene, node),
-    ) {
-        (1.., _) if node.instances.is_empty() => Home::Node(index),
-        (_, Some(skin)) => Home::Skin(skin),
-        _ => std::iter::successors(Some(index), |&node| parents[node])
-            .find(|&node| is_moved[node])
-            .map_or(Home::World, Home::Under),
-    };
-    Ok(scene.nodes.iter().enumerate().map(home).collect())
+/// The placements that have triangles.
+fn drawn(scene: &Scene) -> Result<Vec<Placement>, Error> {
+    Ok(scene
+        .placements()?
+        .into_iter()
+        .filter(|placement| surfaces(scene, placement).next().is_some())
+        .collect())
 }
 
-/// The skin that bends the node's mesh, if one does.
-pub fn skin_of(scene: &Scene, node: &Node) -> Option<usize> {
-    let has_influences = |mesh: usize| {
-        scene.meshes[mesh].primitives.iter().any(|primitive| !primitive.influence_sets.is_empty())
-    };
-    node.skin.filter(|&skin| node.mesh.is_some_and(has_influences) && !scene.skins[skin].joints.is_empty())
+fn is_mostly_skinned(scene: &Scene, placements: &[Placement]) -> bool {
+    let skinned =
+        placements.iter().filter(|placement| skin_of(scene, &scene.nodes[placement.node]).is_some());
+    let triangles: usize =
+        skinned.flat_map(|placement| surfaces(scene, placement)).map(Primitive::triangle_count).sum();
+    2 * triangles as u64 > scene.triangle_count()
 }
 
 impl<'a> Bodies<'a> {
     /// The bodies of `scene`, and all their triangles.
     pub fn of(scene: &'a Scene, options: &RemeshOptions) -> Result<(Self, FlatMesh), Error> {
         scene.validate()?;
-        let (homes, mut placements) = (homes(scene)?, scene.placements()?);
-        placements.retain(|placement| {
-            scene.meshes[placement.mesh].primitives.iter().any(|p| p.triangle_count() > 0)
-        });
-        let Some(&first) = placements.first() else { return Err(meshkiln_remesh::Error::NoSurface.into()) };
+        let Some(&first) = drawn(scene)?.first() else {
+            return Err(meshkiln_remesh::Error::NoSurface.into());
+        };
+        let homes = homes(scene, &[])?;
         let deforms =
-            !options.is_static && placements.iter().any(|placement| homes[placement.node] != Home::World);
-        if !deforms && !options.parts {
-            check_triangles(scene)?;
-            let flat = scene.flatten()?;
-            let list = vec![Body {
-                home: Home::World,
-                to_home: DAffine3::from_translation(flat.origin),
-                first,
-                copies: 1,
-            }];
-            return Ok((
-                Self {
-                    scene: Cow::Borrowed(scene),
-                    list,
-                    of_part: vec![0; flat.parts.len()],
-                    keeps_nodes: false,
-                    deforms,
-                    is_bound: false,
-                },
-                flat,
-            ));
+            !options.is_static && drawn(scene)?.iter().any(|placement| homes[placement.node] != Home::World);
+        if deforms || options.parts {
+            return Self::apart(scene, options.parts, deforms);
         }
+        check_triangles(scene)?;
+        let flat = scene.flatten()?;
+        let to_home = DAffine3::from_translation(flat.origin);
+        let list = vec![Body { home: Home::World, to_home, to_pose: DAffine3::IDENTITY, first, copies: 1 }];
+        let (of_part, nodes, scene) = (vec![0; flat.parts.len()], &scene.nodes[..], Cow::Borrowed(scene));
+        Ok((Self { scene, nodes, list, of_part, keeps_nodes: false, deforms, is_bound: false }, flat))
+    }
 
-        let (mut source, world) = (scene.clone(), scene.world_transforms()?);
-        for primitive in source.meshes.iter_mut().flat_map(|mesh| &mut mesh.primitives) {
-            if let Cow::Owned(split) = scene.with_needed_tangents(primitive) {
+    fn apart(resting: &'a Scene, by_mesh: bool, deforms: bool) -> Result<(Self, FlatMesh), Error> {
+        let mut scene = if deforms { resting.at_full_size().into_owned() } else { resting.clone() };
+        for primitive in scene.meshes.iter_mut().flat_map(|mesh| &mut mesh.primitives) {
+            if let Cow::Owned(split) = resting.with_needed_tangents(primitive) {
                 *primitive = split;
             }
         }
+        let (mut placements, world) = (drawn(&scene)?, scene.world_transforms()?);
         // The bind pose says nothing of where a skin lies among other things, so one in a larger scene stays posed.
-        let skinned =
-            placements.iter().filter(|placement| skin_of(scene, &scene.nodes[placement.node]).is_some());
-        let skinned: usize = skinned
-            .flat_map(|placement| &scene.meshes[placement.mesh].primitives)
-            .map(Primitive::triangle_count)
-            .sum();
-        let (mut at_rest, is_bound) =
-            (source.clone(), options.parts || 2 * skinned as u64 > scene.triangle_count());
-        if deforms {
-            for placement in &mut placements {
-                // A bind pose is put where the first joint would put it.
-                let skin = skin_of(scene, &scene.nodes[placement.node]).map(|skin| &scene.skins[skin]);
-                placement.transform =
-                    skin.map_or(placement.transform, |skin| world[skin.joints[0]] * skin.inverse_binds[0]);
-                let node = &mut at_rest.nodes[placement.node];
-                (node.skin, node.morph_weights) = (node.skin.filter(|_| !is_bound), Vec::new());
-                at_rest.meshes[placement.mesh].morph_weights.clear();
-            }
-        }
-        let home = |placement: &Placement| {
-            if options.parts { Home::Mesh(placement.mesh) } else { homes[placement.node] }
-        };
-        let (mut numbers, firsts) = number_distinct(placements.iter().map(home));
-        let mut list: Vec<Body> = (firsts.iter().map(|&first| placements[first as usize]))
-            .map(|first| Body {
-                home: home(&first),
-                to_home: DAffine3::IDENTITY,
-                first,
-                copies: usize::from(!options.parts),
-            })
-            .collect();
-        let [min, max] = scene.hull()?.bounds();
-        let mut origins = vec![origin_for(min, max); list.len()];
-        if options.parts {
-            numbers.iter().for_each(|&body| list[body as usize].copies += 1);
-            (placements, numbers) = list.iter().map(|body| body.first).zip(0..).unzip();
-            origins = set_apart(&at_rest, &placements);
-        } else {
-            check_triangles(scene)?;
-        }
-        for (body, &origin) in list.iter_mut().zip(&origins) {
-            let to_world = match body.home {
-                Home::World => DAffine3::IDENTITY,
-                Home::Under(node) => world[node],
-                _ => body.first.transform,
-            };
-            body.to_home = to_world.inverse() * DAffine3::from_translation(origin);
+        let is_bound = by_mesh || is_mostly_skinned(&scene, &placements);
+        let to_bind = if is_bound && !by_mesh { to_bind_pose(&scene, &world)? } else { Vec::new() };
+        let bound = |node: usize| to_bind.get(node).copied().unwrap_or_default();
+        let (homes, mut at_rest) = (homes(resting, &to_bind)?, scene.clone());
+        for placement in placements.iter_mut().filter(|_| deforms) {
+            let skin = skin_of(&scene, &scene.nodes[placement.node]).map(|skin| &scene.skins[skin]);
+            placement.transform =
+                skin.map_or(bound(placement.node) * placement.transform, |skin| bind_place(skin, &world));
+            let node = &mut at_rest.nodes[placement.node];
+            (node.skin, node.morph_weights) = (node.skin.filter(|_| !is_bound), Vec::new());
+            at_rest.meshes[placement.mesh].morph_weights.clear();
         }
 
-        let frames: Vec<Frame> =
-            numbers.iter().map(|&body| Frame { origin: origins[body as usize], scale: 1.0 }).collect();
-        let flat = at_rest.flatten_placements(&placements, &frames)?;
-        let surfaces = |placement: &Placement| {
-            scene.meshes[placement.mesh].primitives.iter().filter(|p| p.triangle_count() > 0).count()
+        let to_world = |placement: &Placement| match homes[placement.node] {
+            Home::World if !by_mesh => DAffine3::IDENTITY,
+            Home::Under(node) if !by_mesh => bound(node) * world[node],
+            _ => placement.transform,
         };
-        let of_part = placements
-            .iter()
-            .zip(numbers)
-            .flat_map(|(placement, body)| vec![body as usize; surfaces(placement)])
-            .collect();
-        Ok((Self { scene: Cow::Owned(source), list, of_part, keeps_nodes: true, deforms, is_bound }, flat))
+        let body = |first: Placement, home: Home, copies: u64| {
+            let is_skinned = skin_of(&scene, &scene.nodes[first.node]).is_some();
+            let to_pose = if is_skinned { DAffine3::IDENTITY } else { bound(first.node).inverse() };
+            Body { home, to_home: to_world(&first).inverse(), to_pose, first, copies: copies as usize }
+        };
+        let (mut list, numbers, origins): (Vec<Body>, Vec<u32>, _) = if by_mesh {
+            let largest = Placement::largest(&placements, scene.meshes.len()).into_iter().flatten();
+            let list =
+                Vec::from_iter(largest.map(|(copy, copies)| body(copy, Home::Mesh(copy.mesh), copies)));
+            placements = list.iter().map(|body| body.first).collect();
+            (list, (0..placements.len() as u32).collect(), set_apart(&at_rest, &placements))
+        } else {
+            check_triangles(&scene)?;
+            // What no animation ever scales up from nothing cannot be seen.
+            placements.retain(|placement| to_world(placement).inverse().is_finite());
+            let (numbers, firsts) = number_distinct(placements.iter().map(|placement| homes[placement.node]));
+            let firsts = firsts.iter().map(|&first| placements[first as usize]);
+            let [min, max] = scene.hull()?.bounds();
+            let origins = vec![origin_for(min, max); firsts.len()];
+            (firsts.map(|first| body(first, homes[first.node], 1)).collect(), numbers, origins)
+        };
+        for (body, origin) in list.iter_mut().zip(origins.iter().copied().map(DAffine3::from_translation)) {
+            (body.to_home, body.to_pose) = (body.to_home * origin, origin.inverse() * body.to_pose * origin);
+        }
+
+        let frames =
+            Vec::from_iter(numbers.iter().map(|&body| Frame { origin: origins[body as usize], scale: 1.0 }));
+        let flat = at_rest.flatten_placements(&placements, &frames)?;
+        let parts =
+            |(placement, body): (&Placement, u32)| vec![body as usize; surfaces(&scene, placement).count()];
+        let of_part = placements.iter().zip(numbers).flat_map(parts).collect();
+        let (scene, nodes) = (Cow::Owned(scene), &resting.nodes[..]);
+        Ok((Self { scene, nodes, list, of_part, keeps_nodes: true, deforms, is_bound }, flat))
     }
 
     /// The source's primitive of a part.
@@ -207,90 +154,6 @@ impl<'a> Bodies<'a> {
         &self.scene.meshes[self.scene.nodes[part.node].mesh.expect("a part comes from a mesh")].primitives
             [part.primitive]
     }
-
-    /// A scene of these primitives for each body, which are in the body's own space unless that is the world.
-    pub fn assemble(&self, primitives: Vec<Vec<Primitive>>) -> Scene {
-        let Scene { copyright, extras, source, .. } = &*self.scene;
-        let mut result = Scene {
-            copyright: copyright.clone(),
-            extras: extras.clone(),
-            source: source.clone(),
-            ..Scene::default()
-        };
-        if self.keeps_nodes {
-            let Scene { nodes, roots, cameras, lights, .. } = &*self.scene;
-            result.nodes = nodes.iter().map(|node| Node { mesh: None, skin: None, ..node.clone() }).collect();
-            result =
-                Scene { roots: roots.clone(), cameras: cameras.clone(), lights: lights.clone(), ..result };
-        }
-        if self.deforms {
-            (result.skins, result.animations) = (self.scene.skins.clone(), self.scene.animations.clone());
-        }
-        for (body, primitives) in self.list.iter().zip(primitives) {
-            // A body that has vanished still gets its node, so that all levels of detail have the same.
-            let (own, mesh) = (
-                &self.scene.meshes[body.first.mesh],
-                (!primitives.is_empty()).then_some(result.meshes.len()),
-            );
-            let new = Node {
-                name: self.scene.nodes[body.first.node].name.clone() + "_remeshed",
-                mesh,
-                ..Node::default()
-            };
-            let holders = match body.home {
-                Home::Node(node) => vec![node],
-                Home::Mesh(mesh) => (0..self.scene.nodes.len())
-                    .filter(|&node| self.scene.nodes[node].mesh == Some(mesh))
-                    .collect(),
-                Home::Under(parent) => {
-                    let child = result.nodes.len();
-                    result.nodes[parent].children.push(child);
-                    result.nodes.push(new);
-                    Vec::new()
-                }
-                Home::World | Home::Skin(_) => {
-                    result.roots.push(result.nodes.len());
-                    let skin = if let Home::Skin(skin) = body.home { Some(skin) } else { None };
-                    let transform = if skin.is_some() { DAffine3::IDENTITY } else { body.to_home };
-                    result.nodes.push(Node { name: "remeshed".to_owned(), skin, transform, ..new });
-                    Vec::new()
-                }
-            };
-            for &node in &holders {
-                (result.nodes[node].mesh, result.nodes[node].skin) =
-                    (mesh, skin_of(&self.scene, &self.scene.nodes[node]).filter(|_| self.deforms));
-            }
-            let mut named = if holders.is_empty() {
-                Mesh::default()
-            } else {
-                Mesh { primitives: Vec::new(), ..own.clone() }
-            };
-            if !self.deforms {
-                (named.morph_weights, named.morph_names) = Default::default();
-            }
-            result.meshes.extend(mesh.map(|_| Mesh { primitives, ..named }));
-        }
-        forget_lost_meshes(&mut result);
-        result
-    }
-}
-
-/// Drops the instances, weights and channels of nodes that no longer have a mesh for them.
-fn forget_lost_meshes(Scene { nodes, meshes, animations, .. }: &mut Scene) {
-    let morphs = |node: &Node| node.mesh.is_some_and(|mesh| meshes[mesh].morph_target_count() > 0);
-    for node in nodes.iter_mut() {
-        node.instances.retain(|_| node.mesh.is_some());
-        node.skin = node.mesh.and(node.skin);
-        if !morphs(node) {
-            node.morph_weights.clear();
-        }
-    }
-    for animation in animations.iter_mut() {
-        animation
-            .channels
-            .retain(|channel| channel.property != Property::MorphWeights || morphs(&nodes[channel.node]));
-    }
-    animations.retain(|animation| !animation.channels.is_empty());
 }
 
 /// For each placement, an origin from which it is in a place of its own, on shelves that make about a cube.

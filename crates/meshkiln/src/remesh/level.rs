@@ -3,17 +3,19 @@
 use glam::{DAffine3, DVec3};
 use meshkiln_bake::Target;
 use meshkiln_geometry::TriangleMesh;
-use meshkiln_geometry::topology::{compact, weld};
+use meshkiln_geometry::topology::{compact, number_distinct, weld};
 use meshkiln_scene::{Material, Primitive, Scene};
 use meshkiln_simplify::Surface;
 use rayon::prelude::*;
 
-use super::bodies::Home;
+use super::cards;
+use super::homes::Home;
 use super::rig::Point;
 use super::shape::{Dressed, Shaper};
 use super::shared_atlas::within_atlas;
 use super::sheets::{self, Sheet};
 use super::stage::{Stage, filled};
+use super::stock::Stock;
 use crate::normals::mesh_of;
 use crate::paint::Painting;
 use crate::source::Source;
@@ -56,7 +58,8 @@ impl Level {
             .and_then(|target| target.triangles)
             .map_or(usize::MAX, |all| sheets::share(&stock.sheets, stock.solid(), all));
         let error = target.and_then(|target| target.error).unwrap_or(0.0);
-        let sheets = sheets::reduced(&stock.sheets, copies, budget, error);
+        let sheets;
+        (sheets, report.cards_dropped) = cards::reduced(&stock.sheets, copies, budget, error);
         report.see_through_triangles =
             sheets.iter().map(|sheet| sheet.primitive.triangle_count() * copies(sheet.body)).sum();
         if let Some(budget) = target.as_mut().and_then(|target| target.triangles.as_mut()) {
@@ -189,7 +192,7 @@ impl Level {
         let mut options = paint.bake_options(source.scale, None)?;
         (options.wraps_source, options.may_shrink, options.refines) =
             (true, quality != Quality::Best, quality != Quality::Draft);
-        seconds.time("bake", || paint.paint(model, &[target], &options, runtime))
+        seconds.time("bake", || paint.paint(model, &[(target, false)], &options, runtime))
     }
 
     /// Puts each body where it belongs.
@@ -218,43 +221,30 @@ impl Level {
         };
         if let Some((whole, bodies)) = solid {
             let whole = Primitive { colours: painting.colours, material: Some(0), ..whole };
-            let mut triangles = vec![Vec::new(); rig.bodies.list.len()];
-            whole
-                .indices
-                .as_chunks::<3>()
-                .0
-                .iter()
-                .zip(bodies)
-                .for_each(|(&triangle, &body)| triangles[body].push(triangle));
-            for (body, mut triangles) in
-                triangles.into_iter().enumerate().filter(|(_, triangles)| !triangles.is_empty())
-            {
-                let vertices = compact(&mut triangles, whole.positions.len());
-                let primitive = whole.select_vertices(&vertices, triangles.concat());
-                let tracer = rig
-                    .bends(body)
-                    .then(|| shaper.stock.tracer.without(|triangle| rig.body_of(triangle) != body));
-                let points: Vec<Point> = tracer.map_or(Vec::new(), |tracer| {
-                    primitive.positions.par_iter().map(|&point| tracer.nearest(point)).collect()
-                });
-                add(body, primitive, &points);
-            }
+            by_body(&whole, bodies, shaper.stock)
+                .for_each(|(body, primitive, points)| add(body, primitive, &points));
         }
-        let (scene, first_image) = (&rig.bodies.scene, painting.images.len());
-        let mut own_materials = Vec::new();
-        for Sheet { body, mut primitive, points } in self.sheets.iter().cloned() {
-            if !own_materials.contains(&primitive.material) {
-                own_materials.push(primitive.material);
-                materials.extend(primitive.material.map(|index| scene.materials[index].clone()));
-                materials
-                    .last_mut()
-                    .into_iter()
-                    .flat_map(Material::textures_mut)
-                    .for_each(|texture| texture.image += first_image);
-            }
-            let place = own_materials.iter().position(|own| *own == primitive.material);
-            primitive.material = place.map(|place| materials.len() - own_materials.len() + place);
-            add(body, primitive, &points);
+        let scene = &rig.bodies.scene;
+        // A volume's thickness is a length of its mesh.
+        let has_volume = |sheet: &Sheet| {
+            sheet.primitive.material.is_some_and(|index| scene.materials[index].volume.thickness > 0.0)
+        };
+        let key =
+            |sheet: &Sheet| (sheet.primitive.material, has_volume(sheet).then_some(sheet.growth.to_bits()));
+        let (numbers, firsts) = number_distinct(self.sheets.iter().map(key));
+        for (Sheet { body, primitive, points, .. }, number) in self.sheets.iter().zip(numbers) {
+            add(
+                *body,
+                Primitive { material: Some(materials.len() + number as usize), ..primitive.clone() },
+                points,
+            );
+        }
+        for sheet in firsts.into_iter().map(|first| &self.sheets[first as usize]) {
+            let mut own =
+                sheet.primitive.material.map(|index| scene.materials[index].clone()).unwrap_or_default();
+            own.textures_mut().for_each(|texture| texture.image += painting.images.len());
+            own.volume.thickness *= sheet.growth;
+            materials.push(own);
         }
 
         let images = painting.images.into_iter().chain(scene.images.iter().cloned()).collect();
@@ -262,6 +252,31 @@ impl Level {
         result.remove_unused_images();
         (result, RemeshReport { paint: painting.report, ..report })
     }
+}
+
+/// Each body's part of `whole`, whose triangles belong to `bodies`, and for one that bends, where its vertices lie.
+fn by_body<'a>(
+    whole: &'a Primitive,
+    bodies: &[usize],
+    stock: &'a Stock,
+) -> impl Iterator<Item = (usize, Primitive, Vec<Point>)> + 'a {
+    let (rig, mut triangles) = (&stock.rig, vec![Vec::new(); stock.rig.bodies.list.len()]);
+    whole
+        .indices
+        .as_chunks::<3>()
+        .0
+        .iter()
+        .zip(bodies)
+        .for_each(|(&triangle, &body)| triangles[body].push(triangle));
+    let part = move |(body, mut triangles): (usize, Vec<[u32; 3]>)| {
+        let vertices = compact(&mut triangles, whole.positions.len());
+        let primitive = whole.select_vertices(&vertices, triangles.concat());
+        let tracer = rig.bends(body).then(|| stock.tracer.without(|triangle| rig.body_of(triangle) != body));
+        let points =
+            tracer.map(|tracer| primitive.positions.par_iter().map(|&point| tracer.nearest(point)).collect());
+        (body, primitive, points.unwrap_or_default())
+    };
+    triangles.into_iter().enumerate().filter(|(_, triangles)| !triangles.is_empty()).map(part)
 }
 
 /// The side of the maps: what was asked for, or less for a draft, a smaller level or a small screen.

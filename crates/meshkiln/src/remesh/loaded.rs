@@ -49,6 +49,11 @@ pub fn left_out(
             "blending",
             loses_sheets && any(&|material| material.alpha_mode == meshkiln_scene::AlphaMode::Blend),
         ),
+        ("lines and points", scene.count_drawn(|p| p.indices.len() - 3 * p.triangle_count()) > 0),
+        (
+            "the tint of volumes",
+            loses_sheets && any(&|material| material.volume.attenuation_colour != glam::Vec3::ONE),
+        ),
         ("iridescence", any(&|material| material.iridescence.strength > 0.0)),
         ("anisotropy", any(&|material| material.anisotropy.strength > 0.0)),
     ];

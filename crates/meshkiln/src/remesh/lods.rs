@@ -3,7 +3,7 @@
 use std::path::Path;
 
 use meshkiln_formats as formats;
-use meshkiln_scene::{Node, Scene};
+use meshkiln_scene::{Animation, Channel, Node, Property, Scene};
 use serde::Serialize;
 
 use super::options::check_budget;
@@ -68,6 +68,14 @@ pub fn with_lods(levels: impl IntoIterator<Item = Scene>) -> Scene {
             all.nodes
                 .push(Node { name: format!("{}_lod{}", own.name, all.nodes[leaf].lods.len() + 1), ..own });
             all.nodes[leaf].lods.push(index);
+            for Animation { channels, .. } in &mut all.animations {
+                let applies = |channel: &&Channel| {
+                    channel.node == leaf && (mesh.is_some() || channel.property != Property::MorphWeights)
+                };
+                let own =
+                    channels.iter().filter(applies).map(|channel| Channel { node: index, ..channel.clone() });
+                channels.extend(Vec::from_iter(own));
+            }
         }
         all.meshes.append(&mut level.meshes);
         all.materials.append(&mut level.materials);
@@ -95,7 +103,7 @@ fn leaf_for(scene: &mut Scene, node: usize) -> usize {
     scene.nodes.push(new);
     let channels = scene.animations.iter_mut().flat_map(|animation| &mut animation.channels);
     channels
-        .filter(|c| c.node == node && c.property == meshkiln_scene::Property::MorphWeights)
+        .filter(|c| c.node == node && c.property == Property::MorphWeights)
         .for_each(|channel| channel.node = leaf);
     leaf
 }

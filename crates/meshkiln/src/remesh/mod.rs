@@ -1,7 +1,10 @@
 //! The main job.
 
+mod assemble;
 mod bodies;
+mod cards;
 mod files;
+mod homes;
 mod importance;
 mod level;
 mod loaded;

@@ -89,6 +89,8 @@ pub struct RemeshReport {
     pub links_cut: usize,
     /// Small pieces that were dropped to meet it.
     pub pieces_dropped: usize,
+    /// Panes and cut-out cards that were dropped to meet it.
+    pub cards_dropped: usize,
     /// The smallest triangles of an open result, dropped since its borders held it above the budget.
     pub triangles_dropped: usize,
     /// What the source has and the result does not, such as `anisotropy`.

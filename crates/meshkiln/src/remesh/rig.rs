@@ -11,7 +11,8 @@ use meshkiln_simplify::Surface;
 use meshkiln_trace::Tracer;
 use rayon::prelude::*;
 
-use super::bodies::{Bodies, Home, skin_of};
+use super::bodies::Bodies;
+use super::homes::{Home, skin_of};
 
 /// In voxels: the gap that keeps two surfaces from being joined, and how deep one may lie in the other.
 const GAP: f32 = 3.6;
@@ -136,10 +137,10 @@ impl Rig<'_> {
         let joints: Vec<_> = (0..self.bodies.list.len()).map(in_flat).collect();
         let moves =
             joints.iter().flatten().flatten().any(|joint| !joint.abs_diff_eq(DAffine3::IDENTITY, 1e-6));
-        let blend = |point: Point| {
-            joints[self.body_of(point.0)]
-                .as_ref()
-                .map_or(DAffine3::IDENTITY, |joints| self.influences(point).blend(joints))
+        let scale = DAffine3::from_scale(DVec3::splat(self.scale.into()));
+        let blend = |point: Point| match &joints[self.body_of(point.0)] {
+            Some(joints) => self.influences(point).blend(joints),
+            None => scale * self.bodies.list[self.body_of(point.0)].to_pose * scale.inverse(),
         };
         (self.bodies.is_bound && moves).then(|| points.map(blend).collect())
     }

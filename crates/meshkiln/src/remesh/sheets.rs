@@ -4,12 +4,13 @@ use std::sync::Arc;
 
 use glam::Vec3;
 use meshkiln_formats::{decode_image, image_header};
-use meshkiln_geometry::topology::{compact, number_distinct, weld};
-use meshkiln_geometry::{TriangleMesh, pieces};
+use meshkiln_geometry::TriangleMesh;
+use meshkiln_geometry::topology::{compact, number_distinct};
 use meshkiln_kernels::{SRGB, WEIGH_BY_ALPHA};
 use meshkiln_scene::{FlatMesh, ImageData, Material, Primitive, Scene, TextureRole};
 use rayon::prelude::*;
 
+use super::homes::Home;
 use super::rig::{Point, Rig};
 use crate::Error;
 use crate::normals::mesh_of;
@@ -27,6 +28,8 @@ pub struct Sheet {
     pub primitive: Primitive,
     /// Where on the source each vertex is.
     pub points: Vec<Point>,
+    /// How much larger it is in the result's meshes than in the source's.
+    pub growth: f32,
 }
 
 fn primitive_of(flat: &FlatMesh, material: &Material, triangles: &[usize]) -> (Primitive, Vec<Point>) {
@@ -35,18 +38,11 @@ fn primitive_of(flat: &FlatMesh, material: &Material, triangles: &[usize]) -> (P
     }
     let mut indices: Vec<_> = triangles.iter().map(|&triangle| flat.mesh.triangles[triangle]).collect();
     let vertices = compact(&mut indices, flat.mesh.positions.len());
-    let mut points = vec![(0, Vec3::X); vertices.len()];
-    for (corners, &triangle) in indices.iter().zip(triangles) {
-        corners
-            .iter()
-            .zip(Vec3::AXES)
-            .for_each(|(&vertex, weights)| points[vertex as usize] = (triangle, weights));
-    }
     let normals = Some(pick(&flat.normals, &vertices))
         .filter(|normals| !normals.contains(&Vec3::ZERO))
         .unwrap_or_default();
     let sets = material.textures().map(|texture| texture.uv_set + 1).max().unwrap_or(0);
-    let primitive = Primitive {
+    let mut primitive = Primitive {
         indices: indices.concat(),
         positions: pick(&flat.mesh.positions, &vertices),
         tangents: if material.tangent_uv_set().is_some() && !normals.is_empty() {
@@ -61,6 +57,11 @@ fn primitive_of(flat: &FlatMesh, material: &Material, triangles: &[usize]) -> (P
             .unwrap_or_default(),
         ..Primitive::default()
     };
+    primitive.weld();
+    let mut points = vec![(0, Vec3::X); primitive.positions.len()];
+    for (corner, &vertex) in primitive.indices.iter().enumerate() {
+        points[vertex as usize] = (triangles[corner / 3], Vec3::AXES[corner % 3]);
+    }
     (primitive, points)
 }
 
@@ -71,10 +72,16 @@ pub fn sheets(rig: &Rig, triangles: &[usize]) -> Vec<Sheet> {
     let (numbers, firsts) = number_distinct(triangles.iter().map(key));
     let mut groups = vec![Vec::new(); firsts.len()];
     triangles.iter().zip(numbers).for_each(|(&triangle, group)| groups[group as usize].push(triangle));
+    let world = rig.bodies.scene.world_transforms().expect("the source is valid");
     let sheet = |triangles: Vec<usize>| {
         let (body, material) = key(&triangles[0]);
         let (primitive, points) = primitive_of(&rig.flat, &rig.bodies.scene.materials[material?], &triangles);
-        Some(Sheet { body, primitive: Primitive { material, ..primitive }, points })
+        let to_home =
+            rig.bodies.list[body].to_home * world[rig.flat.parts[rig.flat.part_of(triangles[0])].node];
+        let growth = to_home.matrix3.determinant().abs().cbrt() as f32;
+        let growth =
+            if matches!(rig.bodies.list[body].home, Home::World | Home::Under(_)) { growth } else { 1.0 };
+        Some(Sheet { body, primitive: Primitive { material, ..primitive }, points, growth })
     };
     groups.into_par_iter().filter_map(sheet).collect()
 }
@@ -92,85 +99,6 @@ pub fn share(sheets: &[Sheet], solid: &TriangleMesh, budget: usize) -> usize {
     (by_area as usize).max(budget.saturating_sub(EXACT_COST * solid.triangles.len())).min(budget - 4)
 }
 
-/// The sheets, simplified to within `error` and then as far as it takes for at most `budget` triangles to be drawn.
-pub fn reduced(
-    sheets: &[Sheet],
-    copies: impl Fn(usize) -> usize + Sync,
-    budget: usize,
-    error: f32,
-) -> Vec<Sheet> {
-    let drawn = |indices: &[Vec<u32>]| {
-        sheets.iter().zip(indices).map(|(sheet, own)| copies(sheet.body) * own.len() / 3).sum::<usize>()
-    };
-    let within = |from: &[Vec<u32>], error: f32| -> Vec<Vec<u32>> {
-        let reduce = |(sheet, indices): (&Sheet, &Vec<u32>)| {
-            meshkiln_simplify::thin_out(
-                &sheet.primitive.positions,
-                indices,
-                error,
-                !sheet.primitive.uv_sets.is_empty(),
-            )
-        };
-        sheets.par_iter().zip(from).map(reduce).collect()
-    };
-    let mut indices: Vec<Vec<u32>> = sheets.iter().map(|sheet| sheet.primitive.indices.clone()).collect();
-    if error > 0.0 {
-        indices = within(&indices, error);
-    }
-    for error in std::iter::successors(Some(error.max(1e-4)), |error| Some(error * 1.3))
-        .take_while(|&error| error < 1.0)
-    {
-        if drawn(&indices) <= budget {
-            break;
-        }
-        indices = within(&indices, error);
-    }
-
-    // What is left over the budget are cards that cannot be simplified, so the smallest go.
-    let mut cards = Vec::new();
-    for (index, (sheet, own)) in sheets.iter().zip(&indices).enumerate() {
-        let mesh = TriangleMesh {
-            positions: sheet.primitive.positions.clone(),
-            triangles: own.as_chunks().0.to_vec(),
-        };
-        cards.extend(pieces(&weld(&mesh)).into_iter().map(|piece| (index, piece)));
-    }
-    cards.sort_by(|(_, a), (_, b)| {
-        (b.area / b.triangles.len() as f64).total_cmp(&(a.area / a.triangles.len() as f64))
-    });
-    let (mut kept, mut left) = (vec![Vec::new(); sheets.len()], budget);
-    for (index, card) in cards {
-        let (cost, own) = (copies(sheets[index].body), indices[index].as_chunks::<3>().0);
-        let count = if card.triangles.len() * cost > budget { left / cost } else { card.triangles.len() };
-        if let Some(rest) = left.checked_sub(count * cost) {
-            left = rest;
-            kept[index].extend(card.triangles[..count].iter().map(|&triangle| own[triangle as usize]));
-        }
-    }
-    let rebuilt = |(sheet, mut triangles): (&Sheet, Vec<[u32; 3]>)| {
-        let vertices = compact(&mut triangles, sheet.points.len());
-        let points = vertices.iter().map(|&vertex| sheet.points[vertex as usize]).collect();
-        let mut primitive = sheet.primitive.select_vertices(&vertices, triangles.concat());
-        if primitive.indices.len() < sheet.primitive.indices.len() {
-            mend_normals(&mut primitive);
-        }
-        Sheet { body: sheet.body, primitive, points }
-    };
-    sheets.iter().zip(kept).filter(|(_, triangles)| !triangles.is_empty()).map(rebuilt).collect()
-}
-
-/// Replaces the normals that no longer suit their triangles, as those of a pane's rim do once they span the pane.
-fn mend_normals(primitive: &mut Primitive) {
-    let (mesh, mut sums) = (mesh_of(primitive), vec![Vec3::ZERO; primitive.normals.len()]);
-    for (triangle, vertices) in mesh.triangles.iter().enumerate().filter(|_| !primitive.normals.is_empty()) {
-        vertices.iter().for_each(|&vertex| sums[vertex as usize] += mesh.area_normal(triangle));
-    }
-    // Cards are often given normals that are not their own, to shade a crown as one body.
-    for (normal, sum) in primitive.normals.iter_mut().zip(sums).filter(|_| primitive.uv_sets.is_empty()) {
-        *normal = Some(sum.normalize_or(*normal)).filter(|own| own.dot(*normal) < 0.97).unwrap_or(*normal);
-    }
-}
-
 /// Halves the textures that sheets have brought into `result` until none is larger than `side`.
 pub fn limit_textures(result: &mut Scene, side: u32) -> Result<(), Error> {
     for material in &result.materials {
@@ -178,7 +106,7 @@ pub fn limit_textures(result: &mut Scene, side: u32) -> Result<(), Error> {
             let image = &mut result.images[texture.image];
             let header = image_header(image)?;
             if header.width.max(header.height) > side {
-                let is_base = material.base_colour_texture.is_some_and(|base| base.image == texture.image);
+                let is_base = material.colour().1.is_some_and(|base| base.image == texture.image);
                 let flags =
                     u32::from(role == TextureRole::Colour) * SRGB + u32::from(is_base) * WEIGH_BY_ALPHA;
                 let mut pixels = decode_image(image)?;

@@ -59,7 +59,9 @@ pub(super) fn numbered<T: Ord + Clone>(cells: &Cells<T>) -> (Vec<T>, Cells<u32>)
 }
 
 pub(super) fn picture_cells(picture: &Pixels) -> Cells<[u8; 4]> {
-    Cells { size: [picture.width as usize, picture.height as usize, 1], values: picture.rgba.clone() }
+    // Editors leave any colour under what is clear.
+    let values = picture.rgba.iter().map(|&pixel| if pixel[3] == 0 { [0; 4] } else { pixel }).collect();
+    Cells { size: [picture.width as usize, picture.height as usize, 1], values }
 }
 
 pub(super) fn voxel_cells(voxels: &Voxels) -> Result<Cells<Option<[u8; 4]>>, Error> {

@@ -15,7 +15,11 @@ use meshkiln_scene::{Scene, Surface, VoxelObject};
 use meshkiln_voxel::{Equation, Grid, Solid, Streams};
 
 use super::{DEFAULT_RESOLUTION, VoxelizeOptions, VoxelizeReport, voxelize};
+use crate::capacity::check_memory;
 use crate::{Error, Files, Runtime, Seconds, Written};
+
+/// What writing a `.vox` file takes.
+const BYTES_A_LISTED_VOXEL: u64 = 32;
 
 /// What [`Files::voxelize`] starts from.
 #[derive(Clone, Debug)]
@@ -65,9 +69,11 @@ impl Files {
             "and the other options for writing are for meshes; leave them out",
         )])?;
         self.check_voxel_output(&write, options.resolution)?;
-        // What the output cannot hold is not made.
+        // What the output cannot hold is not made. What voxels have already is kept, so that its loss is told of.
+        let has_voxels = matches!(input, VoxelInput::File(path) if holds_voxels(path));
         let streams = match format {
             Some(VoxelFormat::Svo) => options.streams,
+            Some(_) if has_voxels && !options.derive_normals => options.streams,
             Some(VoxelFormat::Binvox) => Streams::NONE,
             _ => Streams { normals: false, ..options.streams },
         };
@@ -93,6 +99,9 @@ impl Files {
         }
         if format == Some(VoxelFormat::Vox) && tree.header().grid.size.max_element() > MAX_VOX_SIDE {
             warnings.push(format!("MagicaVoxel itself shows only {MAX_VOX_SIDE} voxels a side"));
+        }
+        if format == Some(VoxelFormat::Vox) {
+            check_memory("resolution", report.voxels.saturating_mul(BYTES_A_LISTED_VOXEL))?;
         }
         let written = seconds.time("write", || match format {
             _ if self.memory.keeps() => {

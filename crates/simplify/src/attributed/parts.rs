@@ -85,23 +85,10 @@ impl<'a> Parts<'a> {
     }
 }
 
-/// In the order of meshes and their primitives. A mesh whose copies are all scaled to nothing, as animations
-/// hide things, is taken at the scene's own scale.
+/// In the order of meshes and their primitives.
 fn drawn_parts(scene: &Scene, placements: &[Placement], frame: Frame) -> Vec<Part> {
-    let volume = |placement: &Placement| placement.transform.matrix3.determinant().abs();
-    let mut largest: Vec<Option<(Placement, u64)>> = vec![None; scene.meshes.len()];
-    for placement in placements {
-        let (best, copies) = largest[placement.mesh].get_or_insert((*placement, 0));
-        *copies += 1;
-        if volume(placement) > 1.01 * volume(best) {
-            *best = *placement;
-        }
-    }
     let mut parts = Vec::new();
-    for (mut placement, copies) in largest.into_iter().flatten() {
-        if !volume(&placement).is_normal() {
-            placement.transform = DAffine3::from_translation(placement.transform.translation);
-        }
+    for (placement, copies) in Placement::largest(placements, scene.meshes.len()).into_iter().flatten() {
         for (index, primitive) in scene.meshes[placement.mesh].primitives.iter().enumerate() {
             let is_rigid = primitive.influence_sets.is_empty() && primitive.morph_targets.is_empty();
             parts.extend((primitive.triangle_count() > 0).then(|| Part {

@@ -149,7 +149,7 @@ impl Viewer<'_> {
     /// The parts' triangle that was hit, and the share of light that its material lets through.
     fn origin_of(&self, hit: &Hit) -> (usize, f32) {
         let (scene, triangle) = (self.all.scene, self.model.tracer().order()[hit.triangle as usize] as usize);
-        let copy = &self.flat.parts[self.flat.parts.partition_point(|part| part.triangles.end <= triangle)];
+        let copy = &self.flat.parts[self.flat.part_of(triangle)];
         let part = scene.nodes[copy.node].mesh.and_then(|mesh| self.all.find(mesh, copy.primitive));
         (
             part.expect("every drawn primitive is a part").triangles.start + triangle - copy.triangles.start,
