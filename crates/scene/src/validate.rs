@@ -2,6 +2,7 @@
 
 use std::fmt::Display;
 
+use glam::DAffine3;
 use rayon::prelude::*;
 
 use crate::{AlphaMode, Camera, Error, Light, LightKind, Material, Primitive, Projection, Property, Scene};
@@ -34,7 +35,7 @@ impl Scene {
             let place = format_args!("skin {index}");
             check_index(place, "node", skin.joints.iter().copied().max(), self.nodes.len())?;
             let binds = &skin.inverse_binds;
-            if binds.len() != skin.joints.len() || !binds.iter().all(|bind| bind.is_finite()) {
+            if binds.len() != skin.joints.len() || !binds.iter().all(fits_32_bits) {
                 return Err(Error::invalid(
                     place,
                     "lacks a finite inverse bind matrix for one of its joints",
@@ -53,7 +54,7 @@ impl Scene {
         check_index(place, "node", node.lods.iter().copied().max(), self.nodes.len())?;
         check_index(place, "light", node.light, self.lights.len())?;
         check_numbers(place, node.morph_weights.iter().copied())?;
-        if !node.instances.iter().chain([&node.transform]).all(|transform| transform.is_finite()) {
+        if !(node.transform.is_finite() && node.instances.iter().all(fits_32_bits)) {
             return Err(Error::invalid(place, "has a transform that is NaN or infinite"));
         }
         if let (Some(mesh), Some(skin)) = (node.mesh, node.skin) {
@@ -107,6 +108,11 @@ pub(crate) fn check_index(
         Some(index) => Err(Error::invalid(place, format!("refers to {kind} {index}, but there are {count}"))),
         None => Ok(()),
     }
+}
+
+/// As one must that glTF stores among its binary data.
+fn fits_32_bits(transform: &DAffine3) -> bool {
+    transform.as_affine3a().is_finite()
 }
 
 fn check_numbers(place: impl Display, mut numbers: impl Iterator<Item = f32>) -> Result<(), Error> {

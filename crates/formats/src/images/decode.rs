@@ -65,6 +65,9 @@ fn undecodable(image: &Image, cause: String) -> ImageError {
 
 fn header_of(bytes: &[u8]) -> Result<ImageHeader, String> {
     if bytes.starts_with(super::ktx2::MAGIC) {
+        if !super::ktx2::has_sound_global_data(bytes) {
+            return Err("it is cut short".into());
+        }
         let bytes = &*super::ktx2::with_whole_keys(bytes);
         let texture = Transcoder::new(bytes).map_err(basis_cause)?;
         let (width, height) = texture.base_dimensions();

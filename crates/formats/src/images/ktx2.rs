@@ -15,6 +15,8 @@ pub(super) const MAGIC: &[u8; 12] = b"\xABKTX 20\xBB\r\n\x1A\n";
 const LEVEL_TABLE: usize = 80;
 /// Where the offset and the length of the key/value data are.
 const KEYS_AND_VALUES: Range<usize> = 56..64;
+/// Likewise for the data that all levels share.
+const GLOBAL_DATA: Range<usize> = 64..80;
 
 /// `file`, without its key/value data if that lacks its last padding, past which the transcoder would read on.
 pub(super) fn with_whole_keys(file: &[u8]) -> Cow<'_, [u8]> {
@@ -24,6 +26,12 @@ pub(super) fn with_whole_keys(file: &[u8]) -> Cow<'_, [u8]> {
         file.to_mut()[KEYS_AND_VALUES].fill(0);
     }
     file
+}
+
+/// Whether the data that all levels share lies within the file. The transcoder takes that on trust.
+pub(super) fn has_sound_global_data(file: &[u8]) -> bool {
+    let place = file.get(GLOBAL_DATA).map(bytemuck::pod_read_unaligned);
+    place.is_some_and(|[offset, length]: [u64; 2]| offset.saturating_add(length) <= file.len() as u64)
 }
 
 /// Whether the largest level lies within the file, and unpacks to no more than six faces of this size could take.

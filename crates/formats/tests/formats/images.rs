@@ -89,7 +89,7 @@ fn only_heavy_maps_other_than_normals_lose_anything_to_be_light() {
 fn a_ktx2_file_is_not_believed_about_its_levels() {
     let scene = converted(&textured(ramps(4, 4, 255)), TextureFormat::Ktx2);
     let ImageData::Encoded(file) = &scene.images[0].data else { panic!("it was not encoded") };
-    for (place, claim) in [(80, u64::MAX), (88, u64::MAX), (96, 1 << 60)] {
+    for (place, claim) in [(64, u64::MAX), (80, u64::MAX), (88, u64::MAX), (96, 1 << 60)] {
         let mut file = file.to_vec();
         file[place..][..8].copy_from_slice(&claim.to_le_bytes());
         assert!(matches!(decode_image(&encoded(file)), Err(ImageError::Undecodable { .. })));

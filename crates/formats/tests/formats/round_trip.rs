@@ -201,6 +201,10 @@ fn numbers_that_overflow_are_never_written() {
     let mut scene = folder.read("a.obj", "v 1 0 0\nv 0 1 0\nv 0 0 1\nvt 3e38 1\nf 1/1 2/1 3/1\n");
     let copy = folder.round_trip(&scene, "b.glb", &WriteOptions::web());
     assert_eq!(first(&copy).uv_sets[0][0].x, 3e38);
+    let mut stretched = everything();
+    stretched.skins[0].inverse_binds[0] = DAffine3::from_scale(DVec3::splat(1e100));
+    let error = write(&stretched, &folder.path("b.glb"), &WriteOptions::default()).unwrap_err();
+    assert_says(&error.to_string(), "inverse bind matrix");
     let mut adrift = everything();
     adrift.materials[0].textures_mut().for_each(|texture| texture.transform.offset.x = f32::INFINITY);
     let error = write(&adrift, &folder.path("b.glb"), &WriteOptions::default()).unwrap_err();
