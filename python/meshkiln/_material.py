@@ -12,7 +12,7 @@ from ._errors import InputError
 from ._types import Array, ArrayLike
 
 SLOTS = ("base_colour", "metallic_roughness", "normal", "occlusion", "emissive")
-Wrap = Literal["repeat", "clamp", "mirror"]
+_Wrap = Literal["repeat", "clamp", "mirror"]
 
 
 @dataclass(frozen=True, eq=False)
@@ -24,7 +24,7 @@ class Texture:
     offset: tuple[float, float] = (0.0, 0.0)
     rotation: float = 0.0
     scale: tuple[float, float] = (1.0, 1.0)
-    wrap: Wrap | tuple[Wrap, Wrap] = ("repeat", "repeat")
+    wrap: _Wrap | tuple[_Wrap, _Wrap] = ("repeat", "repeat")
     nearest: bool = False
 
     def __array__(self, dtype: DTypeLike | None = None, copy: bool | None = None) -> Array:

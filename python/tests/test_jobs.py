@@ -172,7 +172,7 @@ def test_the_command_has_statuses_and_completions():
 
 
 def test_a_pickled_model_does_not_replace_its_file_either(ball):
-    ball.save("first.glb")
+    meshkiln.convert(ball, "first.glb")
     with pytest.raises(meshkiln.OutputError, match="replace"):
         pickle.loads(pickle.dumps(meshkiln.load("first.glb"))).save("first.glb")
 

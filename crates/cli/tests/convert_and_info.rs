@@ -107,3 +107,14 @@ fn wrong_requests_are_refused() {
     }
     assert_eq!(fs::read_dir(&folder).unwrap().count(), 1);
 }
+
+#[test]
+fn a_model_with_z_up_equals_both_itself_and_its_result() {
+    let folder = folder_with(&[("a.obj", TETRAHEDRON)]);
+    run(&folder, "convert a.obj --up z -o b.obj").success();
+    for other in ["a.obj", "b.obj"] {
+        let done = run(&folder, &format!("compare a.obj {other} --up z --json --device cpu")).success();
+        let report: Value = serde_json::from_slice(&done.get_output().stdout).unwrap();
+        assert!(report["flip"].as_f64().unwrap() < 0.01, "{report}");
+    }
+}

@@ -109,6 +109,9 @@ fn nothing_is_replaced_that_is_an_input_or_anothers() {
     // Results are not taken for inputs the next time.
     assert_eq!(counts(&folder, "convert . -o ."), [0, 2, 0, 0]);
     assert_eq!(counts(&folder, "convert . -o ."), [0, 0, 2, 0]);
+    assert_eq!(counts(&folder, "render a.obj b.obj -o pictures --size 8"), [0, 2, 0, 0]);
+    fs::write(folder.path().join("pictures/a.png"), "damaged").unwrap();
+    assert_eq!(counts(&folder, "render a.obj b.obj -o pictures --size 8"), [0, 1, 1, 0]);
 
     fs::write(folder.path().join("a_depth.obj"), TETRAHEDRON).unwrap();
     refuses(&folder, "render a.obj a_depth.obj -o out --size 8 --passes depth", 1, "both need this name");

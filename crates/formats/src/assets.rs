@@ -4,18 +4,18 @@
 //! `textures` folder beside that, or a root that the user named. A model from a stranger thus cannot
 //! have other files copied into the output. URLs are never fetched.
 
-use std::collections::HashMap;
-use std::ffi::OsStr;
+use std::collections::{HashMap, HashSet};
 use std::fs;
-use std::path::{Component, Path, PathBuf};
+use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use meshkiln_scene::{Image, ImageData, Pixels, Scene, Source};
-use unicode_normalization::UnicodeNormalization;
 
+use crate::listings::Listings;
 use crate::{ReadFault, ReadOptions, Textures, decode_image, image_header};
 
 /// What a reader gathers besides the model's own file.
+#[derive(Default)]
 pub(crate) struct Assets {
     textures: Textures,
     /// The model's folder.
@@ -24,10 +24,15 @@ pub(crate) struct Assets {
     roots: Vec<PathBuf>,
     /// Where a file is looked for by its name when its path leads nowhere.
     search: Vec<PathBuf>,
+    listings: Listings,
     images: Vec<Image>,
     image_of_file: HashMap<PathBuf, Option<usize>>,
     derived: HashMap<String, Option<usize>>,
     source: Source,
+    /// The files of `source`.
+    protected: HashSet<PathBuf>,
+    /// The images that are white, and were made to hold an alpha.
+    pub alpha_only: HashSet<usize>,
     /// The references that led nowhere.
     pub not_found: Vec<String>,
 }
@@ -35,10 +40,11 @@ pub(crate) struct Assets {
 impl Assets {
     pub fn new(model: &Path, options: &ReadOptions) -> Result<Self, ReadFault> {
         let folder = folder_of(model).canonicalize()?;
+        let mut listings = Listings::default();
         // A link called `textures` must not widen the search, so these are not resolved.
-        let textures_in = |folder: &Path| entry(folder, "textures".as_ref());
+        let mut textures_in = |folder: &Path| listings.entry(folder, "textures");
         let mut roots = vec![folder.clone()];
-        roots.extend(folder.parent().and_then(textures_in));
+        roots.extend(folder.parent().and_then(&mut textures_in));
         for root in &options.asset_roots {
             let named = |error| std::io::Error::other(format!("--asset-root {}: {error}", root.display()));
             roots.push(root.canonicalize().map_err(named)?);
@@ -46,8 +52,7 @@ impl Assets {
         let search =
             roots.iter().flat_map(|root| [Some(root.clone()), textures_in(root)]).flatten().collect();
         let source = Source { files: vec![model.to_owned()], warnings: Vec::new() };
-        let (textures, (images, image_of_file, derived, not_found)) = (options.textures, Default::default());
-        Ok(Self { textures, folder, roots, search, images, image_of_file, derived, source, not_found })
+        Ok(Self { textures: options.textures, folder, roots, search, listings, source, ..Self::default() })
     }
 
     /// Gives the scene its images and its source.
@@ -158,8 +163,8 @@ impl Assets {
 
     /// Lists a file among the model's if it is there, without reading it.
     pub fn protect(&mut self, reference: &str, base: Option<&Path>) -> Option<PathBuf> {
-        let path = self.locate(reference, base.unwrap_or(&self.folder))?;
-        if !self.source.files.contains(&path) {
+        let path = self.locate(reference, base)?;
+        if self.protected.insert(path.clone()) {
             self.source.files.push(path.clone());
         }
         Some(path)
@@ -171,12 +176,13 @@ impl Assets {
         path
     }
 
-    fn locate(&self, reference: &str, base: &Path) -> Option<PathBuf> {
+    fn locate(&mut self, reference: &str, base: Option<&Path>) -> Option<PathBuf> {
+        let (base, listings) = (base.unwrap_or(&self.folder), &mut self.listings);
         let steps: Vec<&str> =
             reference.split(['/', '\\']).filter(|step| !["", "."].contains(step)).collect();
         let permitted = |path: &PathBuf| self.roots.iter().any(|root| path.starts_with(root));
         if !reference.starts_with(['/', '\\'])
-            && let Some(path) = follow(base, &steps)
+            && let Some(path) = listings.follow(base, &steps)
         {
             // Where the path does lead to a file, another of the same name would be the wrong one.
             return Some(path).filter(permitted);
@@ -185,7 +191,7 @@ impl Assets {
         let first = steps.iter().rposition(|&step| step == "..").map_or(0, |up| up + 1);
         (first.max(steps.len().saturating_sub(LONGEST_END))..steps.len()).find_map(|start| {
             let folders = [base].into_iter().chain(self.search.iter().map(PathBuf::as_path));
-            folders.filter_map(|folder| follow(folder, &steps[start..])).find(permitted)
+            folders.filter_map(|folder| listings.follow(folder, &steps[start..])).find(permitted)
         })
     }
 }
@@ -198,34 +204,4 @@ const LONGEST_END: usize = 16;
 /// The folder that holds a file, which is `.` for a bare name.
 pub(crate) fn folder_of(file: &Path) -> &Path {
     file.parent().filter(|folder| !folder.as_os_str().is_empty()).unwrap_or(Path::new("."))
-}
-
-/// The real path of the plain file that `steps` lead to.
-pub(crate) fn follow(folder: &Path, steps: &[&str]) -> Option<PathBuf> {
-    let path = steps.iter().try_fold(folder.to_owned(), |path, step| entry(&path, step.as_ref()))?;
-    path.canonicalize().ok().filter(|path| path.is_file())
-}
-
-/// What `folder` holds under `name`, or else under that name in another letter case or with its accents composed
-/// otherwise. A letter that was not UTF-8 stands for any beyond ASCII, if that leaves only one file.
-fn entry(folder: &Path, name: &OsStr) -> Option<PathBuf> {
-    if matches!(Path::new(name).components().next()?, Component::Prefix(_)) {
-        return None;
-    }
-    let exact = folder.join(name);
-    if exact.exists() {
-        return Some(exact);
-    }
-    let folded = |name: &OsStr| Vec::from_iter(name.to_string_lossy().to_lowercase().nfc());
-    let wanted = folded(name);
-    let matches = |other: &[char]| {
-        let is_same = |(&own, &other): (&char, &char)| {
-            own == other || (own == char::REPLACEMENT_CHARACTER && !other.is_ascii())
-        };
-        other.len() == wanted.len() && wanted.iter().zip(other).all(is_same)
-    };
-    let entries = fs::read_dir(folder).ok()?.flatten().filter(|entry| matches(&folded(&entry.file_name())));
-    let found = Vec::from_iter(entries.map(|entry| entry.path()));
-    let is_sure = found.len() == 1 || !wanted.contains(&char::REPLACEMENT_CHARACTER);
-    found.into_iter().min().filter(|_| is_sure)
 }

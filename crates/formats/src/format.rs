@@ -19,6 +19,11 @@ pub enum Format {
 }
 
 impl Format {
+    /// Whether it has axes and a hierarchy, and not bare coordinates.
+    pub fn says_which_way_is_up(self) -> bool {
+        !matches!(self, Self::Obj | Self::Ply | Self::Stl)
+    }
+
     /// The format that the extension names, in any letter case.
     pub fn of(path: &Path) -> Option<Self> {
         let extension = path.extension()?;

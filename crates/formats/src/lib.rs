@@ -13,6 +13,7 @@ mod fbx;
 mod format;
 mod gltf;
 mod images;
+mod listings;
 mod loose_maps;
 mod obj;
 mod output;
@@ -40,6 +41,7 @@ pub use images::{
     AnimatedPng, ImageFormat, ImageHeader, MAX_IMAGE_SIDE, PictureFiles, PictureFormat, decode_image,
     encode_deep_png, encode_exr, encode_png, image_header, read_environment,
 };
+pub use output::plain_name;
 pub use read::{Moment, ReadOptions, Textures, Up, missing_references, read, scene_of_mesh};
 pub use unfinished::abandon_writes;
 pub use write::{TextureFormat, WriteOptions, WriteReport, check_output, write};

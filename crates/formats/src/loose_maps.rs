@@ -88,6 +88,7 @@ fn pack_opacity(
                 colour.map(|colour| colour.image),
                 [None, None, None, Some(opacity)],
             )?;
+            assets.alpha_only.extend(image.filter(|_| colour.is_none()));
             material.base_colour_texture =
                 image.map(|image| Texture { image, ..colour.unwrap_or(opacity.texture) });
         }

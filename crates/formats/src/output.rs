@@ -11,6 +11,12 @@ use crate::assets::folder_of;
 use crate::unfinished::Unfinished;
 use crate::{WriteFault, WriteReport};
 
+/// `name` as the files beside a model have it. It goes into a line of text, where spaces and `#` would end it for many
+/// readers.
+pub fn plain_name(name: &str) -> String {
+    name.replace(|c: char| c.is_whitespace() || c.is_control() || c == '#' || c == '\\', "_")
+}
+
 /// A model's file, and those that go beside it.
 pub(crate) struct Output<'a> {
     target: &'a Path,
@@ -76,13 +82,10 @@ impl<'a> Output<'a> {
         ending: &str,
         content: impl FnOnce(&mut BufWriter<&File>) -> io::Result<()>,
     ) -> Result<String, WriteFault> {
-        // The name goes into a line of text, where spaces and `#` would end it for many readers.
-        let plain = |name: &str| {
-            name.replace(|c: char| c.is_whitespace() || c.is_control() || c == '#' || c == '\\', "_")
-        };
-        let name = plain(&(self.target.file_stem().unwrap_or_default().to_string_lossy() + ending));
-        let namesake =
-            self.target.with_file_name(plain(&self.target.file_name().unwrap_or_default().to_string_lossy()));
+        let name = plain_name(&(self.target.file_stem().unwrap_or_default().to_string_lossy() + ending));
+        let namesake = self
+            .target
+            .with_file_name(plain_name(&self.target.file_name().unwrap_or_default().to_string_lossy()));
         if namesake.file_name() != self.target.file_name() && namesake.exists() {
             let cause = format!("{name} would go beside it, and belongs to {}", namesake.display());
             return Err(WriteFault::Unsuitable { cause, remedy: "choose another name" });

@@ -44,7 +44,8 @@ pub(crate) const GREY: Vec4 = Vec4::new(0.8, 0.8, 0.8, 1.0);
 pub(crate) fn drop_colours_under_textures(scene: &mut Scene, assets: &mut Assets) {
     for primitive in scene.meshes.iter_mut().flat_map(|mesh| &mut mesh.primitives) {
         let material = primitive.material.and_then(|index| scene.materials.get(index));
-        if material.is_some_and(|material| material.base_colour_texture.is_some())
+        let texture = material.and_then(|material| material.base_colour_texture);
+        if texture.is_some_and(|texture| !assets.alpha_only.contains(&texture.image))
             && !primitive.uv_sets.is_empty()
             && std::mem::take(&mut primitive.colours).iter().any(|&colour| colour != Vec4::ONE)
         {

@@ -48,6 +48,15 @@ pub enum Up {
     Z,
 }
 
+impl Up {
+    /// Turns a scene in which this axis points up, so that Y does.
+    pub fn stand_up(self, scene: &mut Scene) {
+        if self == Self::Z {
+            scene.add_root(ADDED_ROOT, DAffine3::from_cols(DVec3::X, DVec3::NEG_Z, DVec3::Y, DVec3::ZERO));
+        }
+    }
+}
+
 /// A moment in one of a model's animations.
 #[derive(Clone, Debug, PartialEq)]
 pub struct Moment {
@@ -78,7 +87,7 @@ fn read_scene(path: &Path, options: &ReadOptions) -> Result<Scene, ReadFault> {
         _ => {}
     }
     let mut scene = read_about(DVec3::ZERO, path, format, options)?;
-    if matches!(format, Format::Obj | Format::Ply | Format::Stl) {
+    if !format.says_which_way_is_up() {
         // Only the whole model tells whether it is far from zero, and by then digits are lost.
         let origin = origin_of(&scene);
         if origin != DVec3::ZERO {
@@ -103,9 +112,7 @@ impl ReadOptions {
             scene.materials.iter_mut().for_each(|material| material.retain_textures(|_| false));
             scene.images.clear();
         }
-        if self.up == Up::Z {
-            scene.add_root(ADDED_ROOT, DAffine3::from_cols(DVec3::X, DVec3::NEG_Z, DVec3::Y, DVec3::ZERO));
-        }
+        self.up.stand_up(scene);
         if let Some(moment) = &self.pose {
             scene.pose(scene.find_animation(&moment.animation)?, moment.time)?;
         }
@@ -137,8 +144,12 @@ fn parse(origin: DVec3, path: &Path, format: Format, assets: &mut Assets) -> Res
 
 /// What a model refers to and lacks, as it spells them, so that they can be fetched. Once they have been, there may be
 /// more. A model that cannot be read has those that were met before its fault.
-pub fn missing_references(path: &Path) -> Vec<String> {
-    let options = ReadOptions { textures: Textures::IfFound, ..ReadOptions::default() };
+pub fn missing_references(path: &Path, asset_roots: &[PathBuf]) -> Vec<String> {
+    let options = ReadOptions {
+        textures: Textures::IfFound,
+        asset_roots: asset_roots.to_vec(),
+        ..ReadOptions::default()
+    };
     let (Some(format), Ok(mut assets)) = (Format::of(path), Assets::new(path, &options)) else {
         return Vec::new();
     };

@@ -41,7 +41,8 @@ pub(crate) fn read(path: &Path, origin: DVec3) -> Result<Scene, ReadFault> {
     };
     // Programs that write as they go may never come back to set the count.
     let room = window.file_size - FIRST_RECORD as u64;
-    let count = if room.is_multiple_of(RECORD as u64) { room / RECORD as u64 } else { count.into() };
+    let count =
+        if count == 0 && room.is_multiple_of(RECORD as u64) { room / RECORD as u64 } else { count.into() };
     if count > MAX_TRIANGLES {
         return Err(meshkiln_scene::Error::TooManyTriangles { count }.into());
     }

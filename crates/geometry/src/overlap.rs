@@ -18,9 +18,7 @@ const OVERLAPPING: u8 = 2;
 
 /// How many triangles pass through another, or share an area with another in one plane.
 pub fn self_intersecting_triangles(mesh: &TriangleMesh) -> usize {
-    let has_area = |[a, b, c]: &[Vec3; 3]| {
-        (0..3).any(|axis| turn(along(axis, *a), along(axis, *b), along(axis, *c)) != 0.0)
-    };
+    let has_area = |corners: &[Vec3; 3]| axis_with_area(*corners).is_some();
     let triangles = (0..mesh.triangles.len()).into_par_iter().map(|triangle| mesh.corners(triangle));
     let crossing = |own: [Vec3; 3]| {
         let plane = Plane::new(own);
@@ -98,6 +96,11 @@ fn along(axis: usize, point: Vec3) -> Vec2 {
     Vec2::new(point[(axis + 1) % 3], point[(axis + 2) % 3])
 }
 
+/// An axis along which the triangle is not seen edge on.
+fn axis_with_area([a, b, c]: [Vec3; 3]) -> Option<usize> {
+    (0..3).find(|&axis| turn(along(axis, a), along(axis, b), along(axis, c)) != 0.0)
+}
+
 /// Positive if `a`, `b`, `c` turn counter-clockwise, zero if they lie on a line.
 fn turn(a: Vec2, b: Vec2, c: Vec2) -> f64 {
     let [a, b, c] = [a, b, c].map(|p| Coord { x: p.x, y: p.y });
@@ -128,7 +131,7 @@ fn share_area(a: [Vec2; 3], b: [Vec2; 3]) -> bool {
 #[inline]
 fn intersect(a: [Vec3; 3], heights: [f64; 3], b: [Vec3; 3]) -> bool {
     if heights == [0.0; 3] {
-        let axis = (b[1] - b[0]).cross(b[2] - b[0]).abs().max_position();
+        let axis = axis_with_area(b).unwrap_or_default();
         let flatten = |point: Vec3| along(axis, point);
         return share_area(a.map(flatten), b.map(flatten));
     }

@@ -55,7 +55,9 @@ pub fn simplify(
         .map_err(Error::from)
         .and_then(|()| reduced(&scene.at_full_size(), options, runtime, &mut seconds));
     let Reduced { scene: result, may_have_cracks } = reduced.map_err(|error| error.in_file_of(scene))?;
-    let result = Scene { nodes: scene.nodes.clone(), ..result };
+    let mut result = Scene { nodes: scene.nodes.clone(), ..result };
+    // What were coarser levels may now be the finer.
+    result.nodes.iter_mut().for_each(|node| node.lods.clear());
     let [source_triangles, triangles] = [scene, &result].map(Scene::triangle_count);
     Ok((result, SimplifyReport { source_triangles, triangles, may_have_cracks, seconds }))
 }

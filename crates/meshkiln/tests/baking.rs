@@ -442,3 +442,24 @@ fn bare_meshes_that_each_fill_the_texture_get_one_atlas() {
         assert_near(colour_at(&result, middle.x, middle.y), colour, 1.0);
     }
 }
+
+#[test]
+fn uvs_that_fill_the_texture_stay_whatever_was_laid_over_them() {
+    let high = scene(vec![(square(0.01), textured(Texture::default()))], vec![quadrants()]);
+    for scale in [30.0, 0.125] {
+        let transform = UvTransform { scale: Vec2::splat(scale), ..UvTransform::default() };
+        let material = textured(Texture { transform, ..Texture::default() });
+        let low = scene(vec![(square(0.0), material)], vec![quadrants()]);
+        assert_eq!(baked_onto(&high, &low).meshes[0].primitives[0].uv_sets, square(0.0).uv_sets);
+    }
+}
+
+#[test]
+fn a_blended_part_leaves_the_rest_opaque() {
+    let tinted = Material { alpha_mode: AlphaMode::Blend, ..coloured([0.5, 0.5, 0.5, 0.3]) };
+    let mut model = scene(vec![(square(0.0), coloured([1.0; 4])), (square(1.0), tinted)], Vec::new());
+    model.meshes[0].primitives[1].uv_sets.clear();
+    let result = baked_onto(&model, &model);
+    let mode = |primitive: &Primitive| result.materials[primitive.material.unwrap()].alpha_mode;
+    assert!(result.meshes[0].primitives.iter().map(mode).eq([AlphaMode::Opaque, AlphaMode::Blend]));
+}

@@ -516,17 +516,49 @@ fn foliage_over_the_budget_keeps_as_many_whole_leaves_as_fit() {
     assert!(heights.truncate().min_element() > 17.0, "{heights}");
 }
 
-#[test]
-fn faceted_glass_with_a_texture_is_simplified_and_not_cut_short() {
-    let mut source = scene([(shapes::sphere(Vec3::ZERO, 1.0, 24), glass())]);
+fn faceted_glass(mesh: TriangleMesh) -> Scene {
+    let mut source = scene([(mesh, glass())]);
     let primitive = &mut source.meshes[0].primitives[0];
     primitive.uv_sets = vec![primitive.positions.iter().map(|position| position.truncate()).collect()];
     *primitive = primitive.shaded_flat();
     source.materials[0].base_colour_texture = Some(Texture::default());
     let pixels = Pixels { width: 1, height: 1, rgba: vec![[200; 4]] };
     source.images.push(Image { name: String::new(), data: ImageData::Pixels(Arc::new(pixels)) });
+    source
+}
+
+#[test]
+fn faceted_glass_with_a_texture_is_simplified_and_not_cut_short() {
+    let source = faceted_glass(shapes::sphere(Vec3::ZERO, 1.0, 24));
     let result = remesh(&source, &options(400)).0;
     assert!(area_of(&result) > 0.95 * area_of(&source), "{}", area_of(&result));
+}
+
+#[test]
+fn a_sheet_with_a_face_on_each_side_keeps_the_normals_of_both() {
+    let mut pane = shapes::grid(12, 12, |uv| uv.extend(0.0));
+    pane.triangles.extend(pane.triangles.clone().into_iter().map(|[a, b, c]| [a, c, b]));
+    let flat = remesh(&faceted_glass(pane), &options(400)).0.flatten().unwrap();
+    for (index, corners) in flat.mesh.triangles.iter().enumerate() {
+        let own = flat.mesh.area_normal(index).normalize();
+        assert!(corners.iter().all(|&vertex| flat.normals[vertex as usize].dot(own) > 0.99));
+    }
+}
+
+#[test]
+fn glass_that_is_smaller_than_the_error_is_simplified_too() {
+    let bead = shapes::sphere(Vec3::X * 3.0, 0.02, 24);
+    let rough = RemeshOptions { triangles: None, error: Some(meshkiln::Length::Percent(3.0)), ..options(0) };
+    let report = remesh(&scene([(block(), matte(0.5)), (bead, glass())]), &rough).1;
+    assert!(report.triangles < 100, "{}", report.triangles);
+}
+
+#[test]
+fn a_part_that_only_swells_does_not_dent_its_neighbour() {
+    let mut source = scene([(ball(Vec3::X * 3.0, 1.0), matte(0.5)), (ball(Vec3::ZERO, 1.0), matte(0.2))]);
+    source.animations.push(changing(1, Property::Scale, Vec3::ONE, Vec3::splat(3.0)));
+    let area = area_of(&remesh(&source, &options(1500)).0);
+    assert!((area / area_of(&source) - 1.0).abs() < 0.02, "{area}");
 }
 
 #[test]

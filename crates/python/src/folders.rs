@@ -111,5 +111,5 @@ pub fn is_model(path: PathBuf) -> bool {
 /// The files that a model refers to and lacks.
 #[pyfunction]
 pub fn missing_references(py: Python, path: PathBuf) -> PyResult<Vec<String>> {
-    worker::run_plain(py, || Ok(meshkiln::formats::missing_references(&path)))
+    worker::run_plain(py, || Ok(meshkiln::formats::missing_references(&path, &[])))
 }

@@ -67,6 +67,13 @@ impl Channel {
         if self.interpolation == Interpolation::CubicSpline { 3 } else { 1 }
     }
 
+    /// The property at each key, without the slopes of a spline.
+    pub fn keys(&self) -> impl Iterator<Item = &[f32]> {
+        let lots = self.lots_per_key();
+        let width = self.values.len() / (self.times.len() * lots).max(1);
+        self.values.chunks(width.max(1)).skip(lots / 2).step_by(lots)
+    }
+
     /// The property at `time`. The first and last keys hold before and after.
     fn sample(&self, time: f32) -> Vec<f64> {
         let lots = self.lots_per_key();

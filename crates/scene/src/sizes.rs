@@ -6,8 +6,8 @@ use glam::{DAffine3, DVec3, Vec3};
 
 use crate::{Placement, Property, Scene};
 
-/// A node rests in hiding if an animation gives it this many times the volume.
-const GROWTH: f64 = 8.0;
+/// A node rests in hiding if an animation gives it this many times its length along some axis.
+const GROWTH: f64 = 30.0;
 
 impl Placement {
     fn volume(&self) -> f64 {
@@ -39,15 +39,12 @@ impl Scene {
         let (mut scene, volume) = (Cow::Borrowed(self), |scale: DVec3| scale.element_product().abs());
         let channels = self.animations.iter().flat_map(|animation| &animation.channels);
         for channel in channels.filter(|channel| channel.property == Property::Scale) {
-            let keys =
-                channel.values.chunks(3).skip(channel.lots_per_key() / 2).step_by(channel.lots_per_key());
-            let scales = keys.map(|key| Vec3::from_slice(key).as_dvec3());
+            let scales = channel.keys().map(|key| Vec3::from_slice(key).as_dvec3());
             let (scale, mut trs) =
                 (scales.max_by(|&a, &b| volume(a).total_cmp(&volume(b))), scene.nodes[channel.node].trs());
-            let at_rest = volume(self.nodes[channel.node].trs().scale);
-            if let Some(scale) =
-                scale.filter(|&scale| volume(scale) > volume(trs.scale).max(GROWTH * at_rest))
-            {
+            let at_rest = self.nodes[channel.node].trs().scale.abs();
+            let is_grown = |scale: DVec3| scale.abs().cmpgt(GROWTH * at_rest).any();
+            if let Some(scale) = scale.filter(|&scale| is_grown(scale) && volume(scale) > volume(trs.scale)) {
                 trs.scale = scale;
                 scene.to_mut().nodes[channel.node].set_trs(trs);
             }

@@ -1,4 +1,4 @@
-use std::collections::HashMap;
+use std::collections::{HashMap, HashSet};
 use std::fs;
 use std::path::Path;
 
@@ -24,6 +24,8 @@ pub(crate) fn read(path: &Path, assets: &mut Assets) -> Result<Scene, ReadFault>
     let mut scene = Scene { roots: vec![index(&source.root_node.element)], ..Scene::default() };
     // FBX gives materials to nodes, so a mesh is made once for each list of them.
     let mut meshes = HashMap::new();
+    let revealed = revealed_elements(&source);
+    let is_visible = |node: &ufbx::Node| is_visible(node, &revealed);
     let shows_any = source.nodes.iter().any(|node| node.mesh.is_some() && is_visible(node));
     for node in &source.nodes {
         let mut ours = read_node(node);
@@ -57,8 +59,19 @@ pub(crate) fn read(path: &Path, assets: &mut Assets) -> Result<Scene, ReadFault>
 }
 
 /// Hiding does not pass to children, since a character is often shown without its skeleton.
-fn is_visible(node: &ufbx::Node) -> bool {
-    node.parent.as_deref().filter(|_| node.is_geometry_transform_helper).unwrap_or(node).visible
+fn is_visible(node: &ufbx::Node, revealed: &HashSet<u32>) -> bool {
+    let node = node.parent.as_deref().filter(|_| node.is_geometry_transform_helper).unwrap_or(node);
+    node.visible || revealed.contains(&node.element.element_id)
+}
+
+/// Those that some animation shows.
+fn revealed_elements(source: &ufbx::Scene) -> HashSet<u32> {
+    let shows = |property: &&ufbx::AnimProp| {
+        let mut keys = property.anim_value.curves.iter().flatten().flat_map(|curve| &curve.keyframes);
+        &*property.prop_name == "Visibility" && keys.any(|key| key.value != 0.0)
+    };
+    let properties = source.anim_layers.iter().flat_map(|layer| &layer.anim_props);
+    properties.filter(shows).map(|property| property.element.element_id).collect()
 }
 
 fn push<T>(items: &mut Vec<T>, item: T) -> usize {

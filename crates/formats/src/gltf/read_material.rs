@@ -16,6 +16,9 @@ pub fn read_materials(data: &Data, assets: &mut Assets) -> Result<Vec<Material>,
     let mut materials: Vec<Material> = (0..document.materials.len())
         .map(|index| read_material(document, index))
         .collect::<Result<_, _>>()?;
+    if document.materials.iter().any(|json| json["extensions"].get("MSFT_lod").is_some()) {
+        assets.warn("the coarser levels of materials are left out".into());
+    }
     let mut used = vec![false; document.images.len()];
     materials.iter().flat_map(Material::textures).for_each(|texture| used[texture.image] = true);
     let images = used

@@ -5,7 +5,8 @@ use std::path::{Path, PathBuf};
 
 use super::xml::{Element, read_xml};
 use super::{Target, extension, in_file};
-use crate::assets::{folder_of, follow};
+use crate::assets::folder_of;
+use crate::listings::Listings;
 use crate::{ReadError, ReadFault, WriteError, WriteReport};
 
 /// The most outputs of one job.
@@ -212,7 +213,7 @@ fn find_example(folder: &Path, kind: JobKind, name: &str) -> Result<PathBuf, Str
     };
     let find = |place: &String| {
         let steps = Vec::from_iter(place.split(['/', '\\']).filter(|step| !step.is_empty()));
-        follow(folder, &steps).filter(|_| !steps.contains(&".."))
+        Listings::default().follow(folder, &steps).filter(|_| !steps.contains(&".."))
     };
     places.iter().find_map(find).ok_or_else(|| places.join(" or "))
 }

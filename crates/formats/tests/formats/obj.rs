@@ -223,3 +223,12 @@ fn a_library_never_replaces_that_of_a_namesake() {
         meshkiln_formats::write(&scene, &folder.path("my model.obj"), &Default::default()).unwrap_err();
     assert_says(&error.to_string(), "my_model.mtl would go beside it");
 }
+
+#[test]
+fn colours_stay_under_a_map_of_opacity() {
+    let folder = Folder::new();
+    folder.put("a.png", png(&[[9; 4]]));
+    folder.put("a.mtl", "newmtl paint\nmap_d a.png");
+    let scene = folder.read("a.obj", SQUARE.replace("v 0 0 0", "v 0 0 0 1 0 0"));
+    assert_eq!(first(&scene).colours[0], Vec4::new(1.0, 0.0, 0.0, 1.0));
+}

@@ -30,6 +30,7 @@ fn binary_whose_header_says_solid() {
     assert_eq!(triangles(&folder.read("b.stl", &file)), triangles(&scene));
     let uncounted = [&file[..80], &[0; 4], &file[84..]].concat();
     assert_eq!(triangles(&folder.read("b.stl", uncounted)), triangles(&scene));
+    assert_eq!(triangles(&folder.read("b.stl", [&file[..], &[0xFF; 50]].concat())), triangles(&scene));
     file.push(b'\n');
     assert_eq!(triangles(&folder.read("b.stl", &file)), triangles(&scene));
     file[80..84].fill(0xFF);

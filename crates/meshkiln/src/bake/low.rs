@@ -4,7 +4,7 @@ use std::collections::BTreeSet;
 
 use glam::Vec3;
 use meshkiln_geometry::topology::{number_distinct, position_key};
-use meshkiln_geometry::{TriangleMesh, overlapping_uv_triangles, pieces};
+use meshkiln_geometry::{Bounds, TriangleMesh, overlapping_uv_triangles, pieces};
 use meshkiln_scene::{AlphaMode, Material, Primitive, Scene, Topology};
 
 use crate::normals::{CREASE, with_normals};
@@ -62,35 +62,57 @@ fn triangles(scene: &mut Scene) -> impl Iterator<Item = &mut Primitive> {
     primitives.filter(|primitive| primitive.topology == Topology::Triangles)
 }
 
-/// Drops the textures. A transform that they gave the first UV set, as those of packed files do, goes into that.
+/// Drops the textures. If their transform is what brings the first UV set to the size of a map, as in a packed file,
+/// it goes into that set.
 fn strip_textures(scene: &mut Scene) {
-    let of_first_set = |material: &Material| material.textures().find(|texture| texture.uv_set == 0).copied();
-    let textures = Vec::from_iter(scene.materials.iter().map(of_first_set));
+    let mut bounds = vec![Bounds::EMPTY; scene.materials.len()];
     for primitive in triangles(scene) {
-        let transform =
-            primitive.material.and_then(|index| textures[index]).unwrap_or_default().transform.matrix();
-        primitive.uv_sets.iter_mut().take(1).flatten().for_each(|uv| *uv = transform.transform_point2(*uv));
+        if let (Some(material), Some(uvs)) = (primitive.material, primitive.uv_sets.first()) {
+            bounds[material] = bounds[material].union(Bounds::of(uvs.iter().map(|uv| uv.extend(0.0))));
+        }
+    }
+    let unpacking = |(material, bounds): (&Material, Bounds)| {
+        let transform = material.textures().find(|texture| texture.uv_set == 0)?.transform.matrix();
+        let enlarges = transform.matrix2.determinant().abs() > 1.0;
+        (if enlarges { bounds.size() < 0.5 } else { bounds.size() > LONGEST_ISLAND }).then_some(transform)
+    };
+    let transforms = Vec::from_iter(scene.materials.iter().zip(bounds).map(unpacking));
+    for primitive in triangles(scene) {
+        if let Some(transform) = primitive.material.and_then(|index| transforms[index]) {
+            primitive
+                .uv_sets
+                .iter_mut()
+                .take(1)
+                .flatten()
+                .for_each(|uv| *uv = transform.transform_point2(*uv));
+        }
     }
     scene.materials.iter_mut().for_each(|material| material.retain_textures(|_| false));
 }
 
-/// Gives all triangles one material, which is as double-sided and as see-through as any of theirs.
+/// Gives the blended triangles one material and the rest another, since viewers draw the former without depth.
 fn merge_materials(scene: &mut Scene) {
+    let are_blended = Vec::from_iter(scene.materials.iter().map(|it| it.alpha_mode == AlphaMode::Blend));
     let used = BTreeSet::from_iter(triangles(scene).filter_map(|primitive| primitive.material));
-    let used = Vec::from_iter(used.into_iter().map(|index| &scene.materials[index]));
-    let modes = used.iter().map(|material| material.alpha_mode).filter(|&mode| mode != AlphaMode::Opaque);
-    let merged = match used[..] {
-        [only] => only.clone(),
-        _ => Material {
-            name: "baked".to_owned(),
-            double_sided: used.iter().any(|material| material.double_sided),
-            alpha_mode: modes.max_by_key(|&mode| mode == AlphaMode::Blend).unwrap_or(AlphaMode::Opaque),
-            ..Material::default()
-        },
-    };
-    let index = scene.materials.len();
-    scene.materials.push(merged);
-    triangles(scene).for_each(|primitive| primitive.material = Some(index));
+    let merged = [false, true].map(|is_blended| {
+        let group = used.iter().filter(|&&index| are_blended[index] == is_blended);
+        let group = Vec::from_iter(group.map(|&index| &scene.materials[index]));
+        let mut modes = group.iter().map(|material| material.alpha_mode);
+        match group[..] {
+            [only] => only.clone(),
+            _ => Material {
+                name: if is_blended { "baked_blended" } else { "baked" }.to_owned(),
+                double_sided: group.iter().any(|material| material.double_sided),
+                alpha_mode: modes.find(|&mode| mode != AlphaMode::Opaque).unwrap_or(AlphaMode::Opaque),
+                ..Material::default()
+            },
+        }
+    });
+    let first = scene.materials.len();
+    scene.materials.extend(merged);
+    for Primitive { material, .. } in triangles(scene) {
+        *material = Some(first + usize::from(material.is_some_and(|index| are_blended[index])));
+    }
 }
 
 /// `low` with the attributes that painting needs, and without its textures if it `is_restyled`.

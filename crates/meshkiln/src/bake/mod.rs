@@ -84,7 +84,7 @@ pub struct BakeReport {
 ///
 /// It keeps its nodes, skins, animations, UVs, normals and tangents, and gains whichever of the last three it
 /// lacks. Each of its materials gets maps of its own; if it has to be unwrapped, since its UVs are absent,
-/// tile or have no area, it gets one material.
+/// tile or have no area, it gets one material, and another for what is blended.
 ///
 /// A see-through material stays so, with the alpha of `high`.
 ///

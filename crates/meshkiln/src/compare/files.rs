@@ -3,9 +3,13 @@
 use std::path::Path;
 use std::time::Instant;
 
-use meshkiln_formats::{PictureFiles, PictureFormat, ReadOptions, Up, WriteReport, encode_exr, encode_png};
+use meshkiln_formats::{
+    Format, PictureFiles, PictureFormat, ReadOptions, Up, WriteReport, encode_exr, encode_png,
+};
 use meshkiln_render::Tonemap;
+use meshkiln_scene::Scene;
 
+use super::p99_distance;
 use crate::memory::Memory;
 use crate::{CompareOptions, CompareReport, Error, Rendered, Runtime, Seconds, Written};
 
@@ -45,7 +49,10 @@ impl CompareOptions {
             Ok::<_, Error>(b)
         };
         let (a, b) = seconds.time("read", || rayon::join(|| memory.read(paths[0], read), read_b));
-        let scenes = [a?, b?];
+        let mut scenes = [a?, b?];
+        if read.up == Up::Z && !Format::of(paths[1]).is_some_and(Format::says_which_way_is_up) {
+            scenes[1] = seconds.time("read", || upright(&scenes))?;
+        }
         let inputs: Vec<_> = scenes.iter().flat_map(|scene| scene.source.files.clone()).collect();
         let files = sheet.map(|sheet| PictureFiles::new(sheet, &inputs)).transpose()?;
         let (picture, report) =
@@ -76,4 +83,12 @@ impl CompareOptions {
             inputs,
         })
     }
+}
+
+/// `b` as it is or stood up, whichever is nearer to `a`: it may be a result, which has Y up, or another source.
+fn upright([a, b]: &[Scene; 2]) -> Result<Scene, Error> {
+    let mut stood = b.clone();
+    Up::Z.stand_up(&mut stood);
+    let distance = |b: &Scene| p99_distance(a.clone(), b.clone()).map(|(distance, _)| distance);
+    Ok(if distance(&stood)? < distance(b)? { stood } else { b.clone() })
 }

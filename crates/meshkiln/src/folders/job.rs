@@ -181,7 +181,7 @@ impl FolderJob {
                 }
             }
             if self.read.textures == Textures::IfFound && !written.warnings.is_empty() {
-                row.lacks = formats::missing_references(input);
+                row.lacks = formats::missing_references(input, &self.read.asset_roots);
             }
             row.missed_texels = written.report["missed_texels"].as_u64();
             row.report = json(&written);

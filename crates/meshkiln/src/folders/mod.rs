@@ -131,7 +131,10 @@ impl FolderJob {
         shelf.expect(&tasks, &self.read.asset_roots);
         let (files, key) = (tasks.len(), self.key(runtime));
         tasks.retain(|task| {
-            options.redo || shelf.done(task, &key).is_none_or(|row| self.objection(row).is_some())
+            options.redo
+                || shelf
+                    .done(task, &key, &self.read.asset_roots)
+                    .is_none_or(|row| self.objection(row).is_some())
         });
         let report = FolderReport {
             files,

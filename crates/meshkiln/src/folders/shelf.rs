@@ -94,12 +94,12 @@ impl Shelf {
     }
 
     /// The row of `task` if it was done with this key, and neither its inputs nor its results have changed since.
-    pub fn done(&self, task: &Task, key: &str) -> Option<&Row> {
+    pub fn done(&self, task: &Task, key: &str, asset_roots: &[PathBuf]) -> Option<&Row> {
         self.earlier.get(&*task.output.to_string_lossy()).filter(|row| {
             (row.status, &*row.key) == (Status::Done, key)
                 && row.read.first().is_some_and(|model| Path::new(&model.path) == resolved(&task.input))
                 && row.read.iter().chain(&row.wrote).all(|file| file.is_current(&self.folder))
-                && (row.lacks.is_empty() || row.lacks == missing_references(&task.input))
+                && (row.lacks.is_empty() || row.lacks == missing_references(&task.input, asset_roots))
         })
     }
 
@@ -143,10 +143,9 @@ impl Shelf {
         for (_, name) in &names {
             let (path, unsuitable) =
                 (resolved(&self.folder.join(name)), |cause, remedy| WriteFault::Unsuitable { cause, remedy });
-            let is_own = row
-                .wrote
-                .iter()
-                .any(|file| file.path == name.to_string_lossy() && file.is_current(&self.folder));
+            let is_own = row.wrote.iter().any(|file| {
+                file.path == name.to_string_lossy() && (!self.holds_inputs || file.is_current(&self.folder))
+            });
             let may_be_input = self.holds_inputs || (self.holds_assets && !is_model(name));
             let fault = match self.owners.get(&folded(name)).filter(|owner| **owner != task.output) {
                 _ if self.inputs.contains(&path)

@@ -1,6 +1,7 @@
 //! Brings sheets within a budget. Each connected piece of them is a card.
 //!
-//! Invariant: a card is simplified or left out whole, and none is left out while the budget has room for it.
+//! Invariant: no card is left out while the budget has room for it, and only one that is over the whole budget by
+//! itself is cut short.
 
 use glam::Vec3;
 use meshkiln_geometry::topology::{compact, number_distinct, position_key, weld};
@@ -59,7 +60,11 @@ impl Deck {
         let (primitive, places) = (&mut sheet.primitive, welded.positions.len());
         let (numbers, firsts) = number_by_uvs(primitive);
         let keeps_seams = !primitive.uv_sets.is_empty() && firsts.len() < SHATTERED * places;
-        if keeps_seams && primitive.positions.len() >= SHATTERED * firsts.len() {
+        let is_back = |(normal, &number): (&Vec3, &u32)| {
+            normal.dot(primitive.normals[firsts[number as usize] as usize]) < -0.9
+        };
+        let has_two_faces = primitive.normals.iter().zip(&numbers).any(is_back);
+        if keeps_seams && !has_two_faces && primitive.positions.len() >= SHATTERED * firsts.len() {
             // Facets would hold every edge in place.
             let indices = primitive.indices.iter().map(|&vertex| numbers[vertex as usize]).collect();
             *primitive = primitive.select_vertices(&firsts, indices);
@@ -105,6 +110,15 @@ impl Deck {
         }
     }
 
+    /// Thins it in one step, and then the cards that this wore out in smaller steps, which sum to less.
+    fn thin_within(&mut self, error: f32) {
+        self.thin(error);
+        let worn_out = Vec::from_iter(self.cards.iter().map(|card| card.is_worn_out));
+        self.cards.iter_mut().for_each(|card| card.is_worn_out ^= true);
+        (1..=8).rev().for_each(|halvings| self.thin(error * 0.5f32.powi(halvings)));
+        self.cards.iter_mut().zip(worn_out).for_each(|(card, is_worn_out)| card.is_worn_out = is_worn_out);
+    }
+
     fn into_sheet(self, mut triangles: Triangles) -> Sheet {
         let Sheet { primitive: whole, points, .. } = &self.sheet;
         let vertices = compact(&mut triangles, points.len());
@@ -133,7 +147,7 @@ pub fn reduced(
     }
     let mut decks: Vec<Deck> = sheets.par_iter().map(|sheet| Deck::new(sheet, copies(sheet.body))).collect();
     if error > 0.0 {
-        decks.par_iter_mut().for_each(|deck| deck.thin(error));
+        decks.par_iter_mut().for_each(|deck| deck.thin_within(error));
     }
     let mut step = error.max(1e-4);
     while step < 1.0 && decks.iter().map(Deck::drawn).sum::<usize>() > budget {
@@ -153,7 +167,7 @@ pub fn reduced(
         let cost = decks[index].copies;
         let count =
             if triangles.len() * cost > budget && !is_worn_out { left / cost } else { triangles.len() };
-        match left.checked_sub(count * cost) {
+        match left.checked_sub(count * cost).filter(|_| count > 0) {
             Some(rest) => {
                 kept[index].extend(&triangles[..count]);
                 left = rest;

@@ -29,9 +29,8 @@ fn moves(channel: &Channel, node: &Node) -> bool {
         Property::Scale => trs.scale.to_array().to_vec(),
         Property::MorphWeights => return false,
     };
-    let values =
-        channel.values.chunks(rest.len()).skip(channel.lots_per_key() / 2).step_by(channel.lots_per_key());
-    values
+    channel
+        .keys()
         .flat_map(|value| value.iter().zip(&rest))
         .any(|(&value, rest)| (f64::from(value) - rest).abs() > 1e-5 * (1.0 + rest.abs()))
 }

@@ -4,6 +4,7 @@ use std::ffi::OsString;
 use std::path::{Path, PathBuf};
 
 use clap::Parser;
+use meshkiln::formats::plain_name;
 use meshkiln_commands::{Call, TexturedReadArgs, mistake};
 
 use crate::Failure;
@@ -85,10 +86,9 @@ impl Line {
         if self.output.exists() {
             return (!is_input(&self.output)).then(|| self.output.clone());
         }
-        let stem = self.output.file_stem()?.to_string_lossy().replace(char::is_whitespace, "_");
+        let stem = plain_name(&self.output.file_stem()?.to_string_lossy());
         let is_beside = |path: &PathBuf| {
-            let name =
-                path.file_name().unwrap_or_default().to_string_lossy().replace(char::is_whitespace, "_");
+            let name = plain_name(&path.file_name().unwrap_or_default().to_string_lossy());
             name.strip_prefix(&stem)
                 .is_some_and(|rest| rest.starts_with('_') || [".mtl", ".bin"].contains(&rest))
         };
