@@ -535,10 +535,13 @@ fn faceted_glass_with_a_texture_is_simplified_and_not_cut_short() {
 }
 
 #[test]
-fn a_sheet_with_a_face_on_each_side_keeps_the_normals_of_both() {
+fn a_sheet_with_a_face_on_each_side_keeps_both() {
     let mut pane = shapes::grid(12, 12, |uv| uv.extend(0.0));
     pane.triangles.extend(pane.triangles.clone().into_iter().map(|[a, b, c]| [a, c, b]));
-    let flat = remesh(&faceted_glass(pane), &options(400)).0.flatten().unwrap();
+    pane.triangles.extend_from_within(..);
+    let result = remesh(&faceted_glass(pane), &options(100)).0;
+    assert!((area_of(&result) - 4.0).abs() < 1e-3, "{}", area_of(&result));
+    let flat = result.flatten().unwrap();
     for (index, corners) in flat.mesh.triangles.iter().enumerate() {
         let own = flat.mesh.area_normal(index).normalize();
         assert!(corners.iter().all(|&vertex| flat.normals[vertex as usize].dot(own) > 0.99));

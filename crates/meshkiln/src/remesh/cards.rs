@@ -3,6 +3,8 @@
 //! Invariant: no card is left out while the budget has room for it, and only one that is over the whole budget by
 //! itself is cut short.
 
+use std::collections::HashMap;
+
 use glam::Vec3;
 use meshkiln_geometry::topology::{compact, number_distinct, position_key, weld};
 use meshkiln_geometry::{mix_seed, pieces, vertex_normals};
@@ -18,6 +20,7 @@ const FEW: usize = 4;
 const WORN: f32 = 0.7;
 /// With this many times as many vertices as places, a sheet has a seam along nearly every edge.
 const SHATTERED: usize = 2;
+const MOST_LAYERS: usize = 8;
 
 type Triangles = Vec<[u32; 3]>;
 
@@ -55,16 +58,12 @@ fn number_by_uvs(primitive: &Primitive) -> (Vec<u32>, Vec<u32>) {
 }
 
 impl Deck {
-    fn new(sheet: &Sheet, copies: usize) -> Self {
-        let (mut sheet, welded) = (sheet.clone(), weld(&mesh_of(&sheet.primitive)));
+    fn new(mut sheet: Sheet, copies: usize) -> Self {
+        let welded = weld(&mesh_of(&sheet.primitive));
         let (primitive, places) = (&mut sheet.primitive, welded.positions.len());
         let (numbers, firsts) = number_by_uvs(primitive);
         let keeps_seams = !primitive.uv_sets.is_empty() && firsts.len() < SHATTERED * places;
-        let is_back = |(normal, &number): (&Vec3, &u32)| {
-            normal.dot(primitive.normals[firsts[number as usize] as usize]) < -0.9
-        };
-        let has_two_faces = primitive.normals.iter().zip(&numbers).any(is_back);
-        if keeps_seams && !has_two_faces && primitive.positions.len() >= SHATTERED * firsts.len() {
+        if keeps_seams && primitive.positions.len() >= SHATTERED * firsts.len() {
             // Facets would hold every edge in place.
             let indices = primitive.indices.iter().map(|&vertex| numbers[vertex as usize]).collect();
             *primitive = primitive.select_vertices(&firsts, indices);
@@ -119,16 +118,32 @@ impl Deck {
         self.cards.iter_mut().zip(worn_out).for_each(|(card, is_worn_out)| card.is_worn_out = is_worn_out);
     }
 
-    fn into_sheet(self, mut triangles: Triangles) -> Sheet {
-        let Sheet { primitive: whole, points, .. } = &self.sheet;
-        let vertices = compact(&mut triangles, points.len());
-        let points = vertices.iter().map(|&vertex| points[vertex as usize]).collect();
-        let mut primitive = whole.select_vertices(&vertices, triangles.concat());
-        if primitive.indices.len() < whole.indices.len() {
-            mend_normals(&mut primitive);
+    fn into_sheet(self, triangles: Triangles) -> Sheet {
+        let mut sheet = part_of(&self.sheet, triangles);
+        if sheet.primitive.indices.len() < self.sheet.primitive.indices.len() {
+            mend_normals(&mut sheet.primitive);
         }
-        Sheet { primitive, points, ..self.sheet }
+        sheet
     }
+}
+
+fn part_of(sheet: &Sheet, mut triangles: Triangles) -> Sheet {
+    let vertices = compact(&mut triangles, sheet.points.len());
+    let points = vertices.iter().map(|&vertex| sheet.points[vertex as usize]).collect();
+    Sheet { primitive: sheet.primitive.select_vertices(&vertices, triangles.concat()), points, ..*sheet }
+}
+
+/// The sheet, and each repeat of its triangles, such as a back. Together, no edge of theirs could collapse.
+fn layers(sheet: &Sheet) -> impl Iterator<Item = Sheet> {
+    let places = number_distinct(sheet.primitive.positions.iter().copied().map(position_key)).0;
+    let (mut seen, mut layers) = (HashMap::new(), vec![Triangles::new(); MOST_LAYERS]);
+    for triangle in sheet.primitive.indices.as_chunks::<3>().0 {
+        let mut corners = triangle.map(|vertex| places[vertex as usize]);
+        corners.sort_unstable();
+        let repeats = *seen.entry(corners).and_modify(|count| *count += 1).or_insert(0usize);
+        layers[repeats.min(MOST_LAYERS - 1)].push(*triangle);
+    }
+    layers.into_iter().filter(|layer| !layer.is_empty()).map(|layer| part_of(sheet, layer))
 }
 
 /// The sheets, simplified to within `error` and then as far as it takes for at most `budget` triangles to be drawn;
@@ -145,7 +160,10 @@ pub fn reduced(
     {
         return (sheets.to_vec(), 0);
     }
-    let mut decks: Vec<Deck> = sheets.par_iter().map(|sheet| Deck::new(sheet, copies(sheet.body))).collect();
+    let mut decks: Vec<Deck> = sheets
+        .par_iter()
+        .flat_map_iter(|sheet| layers(sheet).map(|layer| Deck::new(layer, copies(sheet.body))))
+        .collect();
     if error > 0.0 {
         decks.par_iter_mut().for_each(|deck| deck.thin_within(error));
     }
