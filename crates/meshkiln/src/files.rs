@@ -3,7 +3,7 @@
 use std::path::{Path, PathBuf};
 use std::time::Instant;
 
-use meshkiln_formats::{self as formats, ReadOptions, TextureFormat, Textures, WriteOptions};
+use meshkiln_formats::{self as formats, ReadOptions, TextureFormat, Textures, WriteOptions, WriteReport};
 use meshkiln_scene::Scene;
 use rayon::prelude::*;
 use serde::Serialize;
@@ -44,6 +44,24 @@ pub struct Written<R> {
     /// The files that were read.
     #[serde(skip)]
     pub inputs: Vec<PathBuf>,
+}
+
+impl<R> Written<R> {
+    pub(crate) fn new(
+        report: R,
+        output: WriteReport,
+        mut warnings: Vec<String>,
+        seconds: Seconds,
+        inputs: Vec<PathBuf>,
+    ) -> Self {
+        if !output.dropped.is_empty() {
+            warnings.push(format!(
+                "the output's format cannot hold {}, which were dropped",
+                output.dropped.join(", ")
+            ));
+        }
+        Self { report, files: output.files, bytes: output.bytes, warnings, seconds, inputs }
+    }
 }
 
 impl Files {
@@ -96,25 +114,12 @@ impl Files {
         let scenes =
             seconds.time("read", || inputs.iter().enumerate().map(read).collect::<Result<Vec<_>, _>>())?;
         write.inputs.extend(scenes.iter().flat_map(|scene| scene.source.files.clone()));
-        let mut warnings: Vec<_> = scenes.iter().flat_map(|scene| scene.source.warnings.clone()).collect();
+        let warnings: Vec<_> = scenes.iter().flat_map(|scene| scene.source.warnings.clone()).collect();
 
         let (result, stages, report) = job(scenes, &mut write)?;
         seconds.extend(stages);
         let written = seconds.time("write", || self.memory.write(result, 0, &self.output, &write))?;
-        if !written.dropped.is_empty() {
-            warnings.push(format!(
-                "the output's format cannot hold {}, which were dropped",
-                written.dropped.join(", ")
-            ));
-        }
         seconds.add("total", start.elapsed().as_secs_f64());
-        Ok(Written {
-            report,
-            files: written.files,
-            bytes: written.bytes,
-            warnings,
-            seconds,
-            inputs: write.inputs,
-        })
+        Ok(Written::new(report, written, warnings, seconds, write.inputs))
     }
 }

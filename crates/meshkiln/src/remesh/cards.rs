@@ -20,6 +20,8 @@ const FEW: usize = 4;
 const WORN: f32 = 0.7;
 /// With this many times as many vertices as places, a sheet has a seam along nearly every edge.
 const SHATTERED: usize = 2;
+/// Likewise for the vertices that only normals part, which may make two of each but for the rim.
+const FACETED: f32 = 1.5;
 const MOST_LAYERS: usize = 8;
 
 type Triangles = Vec<[u32; 3]>;
@@ -63,7 +65,7 @@ impl Deck {
         let (primitive, places) = (&mut sheet.primitive, welded.positions.len());
         let (numbers, firsts) = number_by_uvs(primitive);
         let keeps_seams = !primitive.uv_sets.is_empty() && firsts.len() < SHATTERED * places;
-        if keeps_seams && primitive.positions.len() >= SHATTERED * firsts.len() {
+        if keeps_seams && primitive.positions.len() as f32 >= FACETED * firsts.len() as f32 {
             // Facets would hold every edge in place.
             let indices = primitive.indices.iter().map(|&vertex| numbers[vertex as usize]).collect();
             *primitive = primitive.select_vertices(&firsts, indices);

@@ -117,18 +117,8 @@ impl Files {
                 Ok::<_, Error>(formats::write(&cubes, &self.output, &write)?)
             }
         })?;
-        if !written.dropped.is_empty() {
-            warnings.push(format!("the output's format cannot hold {}", written.dropped.join(", ")));
-        }
         seconds.add("total", start.elapsed().as_secs_f64());
-        Ok(Written {
-            report,
-            files: written.files,
-            bytes: written.bytes,
-            warnings,
-            seconds,
-            inputs: write.inputs,
-        })
+        Ok(Written::new(report, written, warnings, seconds, write.inputs))
     }
 
     /// Writes a file of voxels in another format, keeping all that the format can hold; or merges a world.
