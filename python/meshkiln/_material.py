@@ -12,7 +12,6 @@ from ._errors import InputError
 from ._types import Array, ArrayLike
 
 SLOTS = ("base_colour", "metallic_roughness", "normal", "occlusion", "emissive")
-_Wrap = Literal["repeat", "clamp", "mirror"]
 
 
 @dataclass(frozen=True, eq=False)
@@ -24,7 +23,7 @@ class Texture:
     offset: tuple[float, float] = (0.0, 0.0)
     rotation: float = 0.0
     scale: tuple[float, float] = (1.0, 1.0)
-    wrap: _Wrap | tuple[_Wrap, _Wrap] = ("repeat", "repeat")
+    wrap: Literal["repeat", "clamp", "mirror"] | tuple[str, str] = ("repeat", "repeat")
     nearest: bool = False
 
     def __array__(self, dtype: DTypeLike | None = None, copy: bool | None = None) -> Array:
