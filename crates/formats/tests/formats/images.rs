@@ -166,3 +166,15 @@ fn ktx2_keys_without_their_last_padding_change_no_pixel() {
     bytes.extend(b"\x03\0\0\0a\0b");
     assert!(decode_image(&encoded(bytes)).unwrap() == decode_image(&sound).unwrap());
 }
+
+#[test]
+fn an_exr_file_is_past_the_limit_if_its_stored_rows_are() {
+    let mut file = file_of(&DynamicImage::new_rgb32f(2, 2), image::ImageFormat::OpenExr);
+    let attribute = b"dataWindow\0box2i\0";
+    let last_row = memchr::memmem::find(&file, attribute).unwrap() + attribute.len() + 16;
+    file[last_row..][..4].copy_from_slice(&79_999_999u32.to_le_bytes());
+    let folder = Folder::new();
+    folder.put("a.exr", file);
+    let error = read_environment(&folder.path("a.exr")).unwrap_err();
+    assert!(error.to_string().contains("2x80000000, past the limit"), "{error}");
+}
