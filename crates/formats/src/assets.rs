@@ -20,6 +20,7 @@ pub(crate) struct Assets {
     textures: Textures,
     /// The model's folder.
     folder: PathBuf,
+    asset_roots: Vec<PathBuf>,
     /// Where files may lie.
     roots: Vec<PathBuf>,
     /// Where a file is looked for by its name when its path leads nowhere.
@@ -40,19 +41,24 @@ pub(crate) struct Assets {
 impl Assets {
     pub fn new(model: &Path, options: &ReadOptions) -> Result<Self, ReadFault> {
         let folder = folder_of(model).canonicalize()?;
-        let mut listings = Listings::default();
-        // A link called `textures` must not widen the search, so these are not resolved.
-        let mut textures_in = |folder: &Path| listings.entry(folder, "textures");
-        let mut roots = vec![folder.clone()];
-        roots.extend(folder.parent().and_then(&mut textures_in));
-        for root in &options.asset_roots {
+        let resolve = |root: &PathBuf| {
             let named = |error| std::io::Error::other(format!("--asset-root {}: {error}", root.display()));
-            roots.push(root.canonicalize().map_err(named)?);
-        }
-        let search =
-            roots.iter().flat_map(|root| [Some(root.clone()), textures_in(root)]).flatten().collect();
+            root.canonicalize().map_err(named)
+        };
+        let asset_roots = options.asset_roots.iter().map(resolve).collect::<Result<_, _>>()?;
         let source = Source { files: vec![model.to_owned()], warnings: Vec::new() };
-        Ok(Self { textures: options.textures, folder, roots, search, listings, source, ..Self::default() })
+        Ok(Self { textures: options.textures, folder, asset_roots, source, ..Self::default() })
+    }
+
+    /// Fills `roots` and `search`. That lists folders, so it waits until the model refers to a file.
+    fn find_places(&mut self) {
+        // A link called `textures` must not widen the search, so these are not resolved.
+        let mut textures_in = |folder: &Path| self.listings.entry(folder, "textures");
+        self.roots.push(self.folder.clone());
+        self.roots.extend(self.folder.parent().and_then(&mut textures_in));
+        self.roots.extend(self.asset_roots.iter().cloned());
+        self.search =
+            self.roots.iter().flat_map(|root| [Some(root.clone()), textures_in(root)]).flatten().collect();
     }
 
     /// Gives the scene its images and its source.
@@ -177,6 +183,9 @@ impl Assets {
     }
 
     fn locate(&mut self, reference: &str, base: Option<&Path>) -> Option<PathBuf> {
+        if self.roots.is_empty() {
+            self.find_places();
+        }
         let (base, listings) = (base.unwrap_or(&self.folder), &mut self.listings);
         let steps: Vec<&str> =
             reference.split(['/', '\\']).filter(|step| !["", "."].contains(step)).collect();

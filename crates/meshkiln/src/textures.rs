@@ -47,13 +47,11 @@ pub(crate) fn decode_drawn(scene: &Scene) -> Result<Decoded, Error> {
 
 /// `material` without the textures that neither its shape nor `streams` depend on, which need not be decoded then.
 pub(crate) fn slimmed(material: &Material, streams: Streams) -> Material {
-    let old = material.specular_glossiness.as_ref();
-    let colour = material.colour().1;
-    let surface = old.map_or(material.metallic_roughness_texture, |old| old.specular_glossiness_texture);
+    let (colour, surface) = (material.colour().1, material.surface_texture());
     let has_look = streams.colours || streams.materials;
     let needed = [
         colour.filter(|_| has_look || is_see_through(material)),
-        surface.filter(|_| streams.materials || (has_look && old.is_some())),
+        surface.filter(|_| streams.materials || (has_look && material.specular_glossiness.is_some())),
         material.emissive_texture.filter(|_| has_look),
     ];
     let mut slim = Material { normal_texture: None, ..material.clone() };

@@ -67,17 +67,20 @@ impl Channel {
         if self.interpolation == Interpolation::CubicSpline { 3 } else { 1 }
     }
 
+    /// How many numbers a lot has.
+    fn width(&self) -> usize {
+        self.values.len() / (self.times.len() * self.lots_per_key()).max(1)
+    }
+
     /// The property at each key, without the slopes of a spline.
     pub fn keys(&self) -> impl Iterator<Item = &[f32]> {
         let lots = self.lots_per_key();
-        let width = self.values.len() / (self.times.len() * lots).max(1);
-        self.values.chunks(width.max(1)).skip(lots / 2).step_by(lots)
+        self.values.chunks(self.width().max(1)).skip(lots / 2).step_by(lots)
     }
 
     /// The property at `time`. The first and last keys hold before and after.
     fn sample(&self, time: f32) -> Vec<f64> {
-        let lots = self.lots_per_key();
-        let width = self.values.len() / (self.times.len() * lots);
+        let (lots, width) = (self.lots_per_key(), self.width());
         let lot = |index: usize| self.values[index * width..][..width].iter().map(|&x| f64::from(x));
         let value = |key: usize| lot(key * lots + lots / 2).collect::<Vec<_>>();
 

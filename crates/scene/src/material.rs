@@ -139,6 +139,12 @@ macro_rules! slots {
 }
 
 impl Material {
+    /// The texture of metalness and roughness, or that of specular and glossiness which takes its place.
+    pub fn surface_texture(&self) -> Option<Texture> {
+        let older = self.specular_glossiness.as_ref();
+        older.map_or(self.metallic_roughness_texture, |older| older.specular_glossiness_texture)
+    }
+
     /// The base colour and its texture, or the diffuse ones that take their place.
     pub fn colour(&self) -> (Vec4, Option<Texture>) {
         match &self.specular_glossiness {

@@ -17,11 +17,9 @@ pub fn is_see_through(material: &Material) -> bool {
 
 /// The textures that kernels read: base colour, surface, emissive, normal and occlusion.
 fn textures(material: &Material) -> [Option<Texture>; 5] {
-    let old = material.specular_glossiness.as_ref();
-    let surface = old.map_or(material.metallic_roughness_texture, |old| old.specular_glossiness_texture);
     [
         material.colour().1,
-        surface,
+        material.surface_texture(),
         material.emissive_texture,
         material.normal_texture,
         material.occlusion_texture,

@@ -50,8 +50,11 @@ impl CompareOptions {
         };
         let (a, b) = seconds.time("read", || rayon::join(|| memory.read(paths[0], read), read_b));
         let mut scenes = [a?, b?];
-        if read.up == Up::Z && !Format::of(paths[1]).is_some_and(Format::says_which_way_is_up) {
-            scenes[1] = seconds.time("read", || upright(&scenes))?;
+        if read.up == Up::Z
+            && !Format::of(paths[1]).is_some_and(Format::says_which_way_is_up)
+            && seconds.time("read", || is_nearer_stood_up(&scenes))?
+        {
+            Up::Z.stand_up(&mut scenes[1]);
         }
         let inputs: Vec<_> = scenes.iter().flat_map(|scene| scene.source.files.clone()).collect();
         let files = sheet.map(|sheet| PictureFiles::new(sheet, &inputs)).transpose()?;
@@ -74,21 +77,17 @@ impl CompareOptions {
             memory.keep(|kept| kept.frames.push((frame, pixels)));
         }
         seconds.add("total", start.elapsed().as_secs_f64());
-        Ok(Written {
-            report,
-            files: written.files,
-            bytes: written.bytes,
-            warnings: scenes.into_iter().flat_map(|scene| scene.source.warnings).collect(),
-            seconds,
-            inputs,
-        })
+        let warnings = scenes.into_iter().flat_map(|scene| scene.source.warnings).collect();
+        Ok(Written::new(report, written, warnings, seconds, inputs))
     }
 }
 
-/// `b` as it is or stood up, whichever is nearer to `a`: it may be a result, which has Y up, or another source.
-fn upright([a, b]: &[Scene; 2]) -> Result<Scene, Error> {
-    let mut stood = b.clone();
-    Up::Z.stand_up(&mut stood);
-    let distance = |b: &Scene| p99_distance(a.clone(), b.clone()).map(|(distance, _)| distance);
-    Ok(if distance(&stood)? < distance(b)? { stood } else { b.clone() })
+/// `b` may be a result, which has Y up, or another source like `a`.
+fn is_nearer_stood_up([a, b]: &[Scene; 2]) -> Result<bool, Error> {
+    let distance = |up: Up| {
+        let mut b = b.clone();
+        up.stand_up(&mut b);
+        p99_distance(a.clone(), b).map(|(distance, _)| distance)
+    };
+    Ok(distance(Up::Z)? < distance(Up::Y)?)
 }

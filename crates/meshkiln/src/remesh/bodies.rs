@@ -70,12 +70,13 @@ impl<'a> Bodies<'a> {
     /// The bodies of `scene`, and all their triangles.
     pub fn of(scene: &'a Scene, options: &RemeshOptions) -> Result<(Self, FlatMesh), Error> {
         scene.validate()?;
-        let Some(&first) = drawn(scene)?.first() else {
+        let placements = drawn(scene)?;
+        let Some(&first) = placements.first() else {
             return Err(meshkiln_remesh::Error::NoSurface.into());
         };
         let homes = homes(scene, &[])?;
         let deforms =
-            !options.is_static && drawn(scene)?.iter().any(|placement| homes[placement.node] != Home::World);
+            !options.is_static && placements.iter().any(|placement| homes[placement.node] != Home::World);
         if deforms || options.parts {
             return Self::apart(scene, options.parts, deforms);
         }

@@ -92,14 +92,7 @@ impl Files {
         seconds.extend(report.seconds.clone());
         seconds.extend(writing);
         seconds.add("total", start.elapsed().as_secs_f64());
-        Ok(Written {
-            report,
-            files: written.files,
-            bytes: written.bytes,
-            warnings: scene.source.warnings,
-            seconds,
-            inputs,
-        })
+        Ok(Written::new(report, written, scene.source.warnings, seconds, inputs))
     }
 
     fn keep_frames(
